@@ -1,0 +1,98 @@
+"""Every field and its default. An experiment's config starts from one of these functions."""
+
+import os
+
+from ml_collections import ConfigDict
+
+RELEASED_MODEL = "microsoft/layoutlm-base-uncased"
+
+
+def data_dir(name: str) -> str:
+    """The folder of a data set, under $LAYOUTLM_JAX_DATA or else under ./data."""
+    return f"{os.environ.get('LAYOUTLM_JAX_DATA') or 'data'}/{name}"
+
+
+def training(task: str) -> ConfigDict:
+    """What every experiment has. `task` names its module in launch/experiments."""
+    config = ConfigDict()
+    config.task = task
+    config.seed = 0
+
+    config.data = data = ConfigDict()
+    data.dir = ""
+    data.train_split = "train"
+    data.eval_split = "test"  # "validation" scores the held-out part; empty scores nothing.
+    data.validation_share = 0.0  # Of the training split, held out by whole groups.
+
+    config.model = model = ConfigDict()
+    model.init = ""  # A hub name, a folder, or empty for random weights.
+    model.num_layers = 12
+
+    config.train = train = ConfigDict()
+    train.epochs = 10
+    train.max_steps = 0  # If not 0, stop after this many updates at the latest.
+    train.batch_size = 16  # Pages per update, over all devices.
+    train.learning_rate = 5e-5
+    train.schedule = "constant"  # Or "linear" or "cosine", which decay to 0.
+    train.warmup_share = 0.0
+    train.weight_decay = 0.01  # Not on biases and norms.
+    train.clip_norm = 1.0
+    train.keep_best = False  # End with the weights of the best epoch on the validation part.
+    train.restart_every = 0  # If not 0, go back to the best epoch after this many epochs.
+
+    # These may change when a run resumes.
+    config.runtime = runtime = ConfigDict()
+    runtime.checkpoint_minutes = 10.0
+    runtime.cluster = ""  # "slurm", "tpu" or "manual"; see docs/clusters.md.
+    return config.lock()
+
+
+def layoutlm(task: str) -> ConfigDict:
+    """LayoutLM base on pages of words."""
+    config = training(task)
+    with config.unlocked():
+        data = config.data
+        data.name = "folder"  # A module in data_pipelines/datasets.
+        data.window = 512  # Tokens; longer pages are cut into windows.
+        data.overlap = 128  # Tokens that neighbouring windows share.
+        data.word_order = "reading"  # Or "given", to keep the files' own order.
+        data.group_pattern = ""  # A regular expression; names with the same match form a group.
+
+        # Weights from `init` bring their own sizes and vocabulary.
+        model = config.model
+        model.hidden_size = 768
+        model.num_heads = 12
+        model.vocabulary = (
+            RELEASED_MODEL  # A hub name, a folder, or empty to learn it from the data.
+        )
+        model.vocabulary_size = 30522  # The most pieces that a learned vocabulary has.
+        model.dropout = 0.1
+        model.dtype = "auto"  # Of the matmuls: "float32", "bfloat16", or what suits the device.
+
+        runtime = config.runtime
+        runtime.rows_per_device = 0  # In one micro-batch; 0 suits the device.
+        runtime.rematerialize = False  # Recompute each layer in the backward pass, to save memory.
+        runtime.workers = 0  # Processes that prepare and read records; 0 works in this one.
+    return config
+
+
+def tagging() -> ConfigDict:
+    """Fine-tuning the released weights to tag words."""
+    config = layoutlm("tagging")
+    config.model.init = RELEASED_MODEL
+    with config.unlocked():
+        config.data.outside_label = "other"  # Besides O, the label of words in no field.
+        config.model.overlapping = False  # Whether a word may belong to several fields.
+        config.model.decoder = "viterbi"  # Or "argmax", to score each word's likeliest tag.
+    return config
+
+
+def masked_lm() -> ConfigDict:
+    """Pre-training from random weights."""
+    config = layoutlm("masked_lm")
+    config.data.overlap = 0
+    config.train.schedule = "cosine"
+    config.train.warmup_share = 0.05
+    with config.unlocked():
+        config.data.mask_share = 0.15
+    return config

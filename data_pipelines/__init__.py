@@ -1,0 +1,1 @@
+"""Data sets as TFDS records, and the Grain pipelines that feed training."""

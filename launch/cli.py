@@ -1,0 +1,58 @@
+"""The `layoutlm-jax` program, and what its commands share: help, logging and tidy errors."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from layoutlm_jax import __version__
+from layoutlm_jax.errors import LayoutLMError
+
+COMMANDS = {
+    "train": "train a model from a config",
+    "prepare": "build a config's records and report on its data",
+    "evaluate": "score a run, or predictions against gold",
+    "extract": "get checked fields out of documents",
+    "toc": "get the outline of a PDF",
+    "sweep": "train many seeds and variations",
+    "compare": "test whether systems really differ",
+}
+Command = Callable[[Sequence[str]], int | None]
+
+
+def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
+    """A parser whose help is the command's docstring, example included."""
+    return argparse.ArgumentParser(
+        prog=f"layoutlm-jax {name}",
+        description=docstring,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+
+
+def run(command: Command, arguments: Sequence[str] | None = None) -> None:
+    """Runs a command and exits with its status. A user's mistake gets no traceback."""
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("layoutlm_jax").setLevel(logging.INFO)
+    try:
+        sys.exit(command(sys.argv[1:] if arguments is None else arguments))
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python's last flush must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (LayoutLMError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    top = parser("", f"{listing}\n\nExample: layoutlm-jax train --config=quickstart")
+    top.prog = "layoutlm-jax"
+    top.add_argument("--version", action="version", version=__version__)
+    top.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="each has its own --help")
+    name = top.parse_args(sys.argv[1:2]).command
+    run(importlib.import_module(f"layoutlm_jax.launch.{name}").main, sys.argv[2:])

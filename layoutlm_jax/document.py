@@ -1,0 +1,142 @@
+"""The one type that readers yield, models annotate, and scorers and writers take."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+from numpy.typing import ArrayLike
+
+from layoutlm_jax.errors import LayoutLMError
+
+GRID = 1000
+# OCR boxes often poke past the edge. Further out than this, the unit itself is wrong.
+GRID_SLACK = 100
+MAX_WORDS = 100_000
+
+
+class Span(NamedTuple):
+    """The words `start` up to, but not including, `end`, with their label."""
+
+    label: str
+    start: int
+    end: int
+    confidence: float = 1.0
+    # False if its tags open with I-, which only the default score forgives.
+    well_formed: bool = True
+
+
+class Style(NamedTuple):
+    """How a word is set. The size is in points."""
+
+    font: str
+    size: float
+    bold: bool
+    italic: bool
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Page:
+    """Words with their boxes: left, top, right and bottom on a 0-1000 grid, from the top left.
+
+    Boxes a little off the page are clipped and swapped corners are put in order;
+    `repaired_boxes` counts both. `width` and `height` are in the source's own unit.
+    """
+
+    words: Sequence[str]
+    boxes: Int[np.ndarray, "words 4"]
+    gold: Sequence[Span] = ()
+    predicted: Sequence[Span] = ()
+    styles: Sequence[Style] = ()
+    number: int = 1
+    width: float = GRID
+    height: float = GRID
+    repaired_boxes: int = 0
+
+    def __post_init__(self) -> None:
+        words = _checked_words(self.words)
+        boxes, repaired = _checked_boxes(self.boxes, words)
+        if self.styles and len(self.styles) != len(words):
+            raise LayoutLMError(f"{len(words)} words but {len(self.styles)} styles.")
+        for span in (*self.gold, *self.predicted):
+            if not 0 <= span.start < span.end <= len(words):
+                raise LayoutLMError(f"{span} lies outside the page's {len(words)} words.")
+        object.__setattr__(self, "words", words)
+        object.__setattr__(self, "boxes", boxes)
+        object.__setattr__(self, "repaired_boxes", self.repaired_boxes + repaired)
+
+    @classmethod
+    def from_pixels(
+        cls, words: Sequence[str], boxes: ArrayLike, width: float, height: float, **fields: Any
+    ) -> "Page":
+        """A page whose boxes are in the same unit as `width` and `height`."""
+        if not (0 < width < np.inf and 0 < height < np.inf):
+            raise LayoutLMError(f"the page size {width} x {height} is not positive.")
+        scaled = box_array(boxes) * GRID / [width, height, width, height]
+        return cls(words, scaled, width=width, height=height, **fields)
+
+    def text(self, span: Span) -> str:
+        return " ".join(word for word in self.words[span.start : span.end] if word)
+
+    def box(self, span: Span) -> list[int]:
+        boxes = self.boxes[span.start : span.end]
+        return [*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Document:
+    """Pages from one file. Documents of one `group`, such as a customer, are near copies."""
+
+    id: str
+    pages: Sequence[Page]
+    group: str = ""
+
+    def page_id(self, page: Page) -> str:
+        return self.id if page.number == 1 else f"{self.id}#{page.number}"
+
+
+def box_array(boxes: ArrayLike) -> np.ndarray:
+    """Any list of boxes as floats of shape (boxes, 4)."""
+    message = "every box must be four numbers: left, top, right, bottom."
+    try:
+        array = np.asarray(boxes, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise LayoutLMError(message) from error
+    if array.shape != (0,) and (array.ndim != 2 or array.shape[1] != 4):
+        raise LayoutLMError(message)
+    return array.reshape(-1, 4)
+
+
+def _checked_words(words: Sequence[str]) -> tuple[str, ...]:
+    if len(words) > MAX_WORDS:
+        raise LayoutLMError(f"{len(words):,} words on one page; the limit is {MAX_WORDS:,}.")
+    try:
+        "".join(words).encode()
+    except TypeError as error:
+        raise LayoutLMError("every word must be text; put numbers in quotes.") from error
+    except UnicodeEncodeError:
+        # Broken font maps yield half a surrogate pair, which no tokenizer or file accepts.
+        return tuple(word.encode(errors="replace").decode() for word in words)
+    return tuple(words)
+
+
+def _checked_boxes(boxes: ArrayLike, words: Sequence[str]) -> tuple[np.ndarray, int]:
+    given = box_array(boxes)
+    if len(given) != len(words):
+        raise LayoutLMError(f"{len(words)} words but {len(given)} boxes. Give one box a word.")
+    near = (given >= -GRID_SLACK) & (given <= GRID + GRID_SLACK)
+    if not near.all():
+        index = int(np.argmin(near.all(axis=1)))
+        corners = ", ".join(f"{value:g}" for value in given[index])
+        cause = (
+            'is off the 0-1000 grid. If these are pixels, add "page_width" and "page_height".'
+            if np.isfinite(given[index]).all()
+            else "is not four numbers. Correct it or remove the word."
+        )
+        raise LayoutLMError(f'word {index + 1} ("{words[index][:40]}"): box [{corners}] {cause}')
+    whole = given.astype(np.int32)
+    first, second = whole[:, :2], whole[:, 2:]
+    repaired = np.hstack([np.minimum(first, second), np.maximum(first, second)]).clip(0, GRID)
+    repaired.flags.writeable = False
+    return repaired, int((repaired != whole).any(axis=1).sum())

@@ -1,0 +1,1 @@
+"""From predicted spans to typed, checked fields."""

@@ -1,0 +1,77 @@
+"""Reading JSON and writing files whole, on a local disk or in a bucket."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from etils import epath
+
+from layoutlm_jax.errors import LayoutLMError
+
+PathLike = str | os.PathLike[str]
+
+
+def is_remote(path: PathLike) -> bool:
+    return "://" in os.fspath(path)
+
+
+def absolute(path: PathLike) -> epath.Path:
+    return epath.Path(path if is_remote(path) else Path(path).expanduser().resolve())
+
+
+def cache_dir() -> epath.Path:
+    """Where downloads, prepared records and compiled programs are kept."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return absolute(os.environ.get("LAYOUTLM_JAX_CACHE") or f"{user_cache}/layoutlm-jax")
+
+
+def read_json(path: PathLike) -> Any:
+    try:
+        return json.loads(epath.Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise LayoutLMError(
+            f"{path} is not valid JSON: {error}. If it was cut off, export it again."
+        ) from error
+
+
+def read_json_lines(path: PathLike) -> Iterator[Any]:
+    with epath.Path(path).open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    yield json.loads(line)
+            except ValueError as error:
+                raise LayoutLMError(
+                    f"{path}, line {number} is not valid JSON: {error}. Each line holds one object."
+                ) from error
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[epath.Path]:
+    """Yields a draft to write, which takes the place of `path` only if the block succeeds."""
+    target = epath.Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_file(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_json_lines(path: PathLike, values: Iterable[Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        for value in values:
+            file.write(json.dumps(value, ensure_ascii=False).encode() + b"\n")

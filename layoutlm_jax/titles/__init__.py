@@ -1,0 +1,1 @@
+"""Title detection and tables of contents."""
