@@ -1,0 +1,48 @@
+"""How large a file may be, and how a reader says what is wrong with one."""
+
+import contextlib
+from collections.abc import Iterator
+
+from etils import epath
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import PathLike
+
+MAX_BYTES = 500_000_000
+MAX_PAGES = 2_000
+MAX_PIXELS = 120_000_000
+
+
+@contextlib.contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Starts each error with the file's name, and words the system's errors for users."""
+    try:
+        yield
+    except LayoutLMError as error:
+        if str(error).startswith(f"{path}"):
+            raise
+        raise LayoutLMError(f"{path}: {error}") from error
+    except FileNotFoundError as error:
+        raise LayoutLMError(f"{path}: there is no such file. Check the path.") from error
+    except OSError as error:
+        raise LayoutLMError(f"{path}: cannot be read: {error.strerror or error}.") from error
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The whole file, from a disk or a bucket, unless it is empty or too large."""
+    file = epath.Path(path)
+    status = file.stat()
+    if status.is_directory:
+        raise LayoutLMError("this is a folder. Name one file in it.")
+    if not status.length:
+        raise LayoutLMError("the file is empty. Copy or export it again.")
+    if status.length > MAX_BYTES:
+        raise LayoutLMError(
+            f"{status.length / 1e6:,.0f} MB; the limit is {MAX_BYTES / 1e6:,.0f} MB. Split the file."
+        )
+    return file.read_bytes()
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise LayoutLMError(f"{count:,} pages; the limit is {MAX_PAGES:,}. Split the file.")

@@ -1,0 +1,142 @@
+"""One reading order for every source: row by row, with each phrase kept whole.
+
+The order depends on the words and their boxes, never on the order in which they came.
+"""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from layoutlm_jax.document import GRID, Page, Span
+
+log = logging.getLogger(__name__)
+
+# The widest gap within a phrase, in line heights.
+PHRASE_GAP = 1.2
+# Up to 5 degrees either way, the gentlest first so that it wins a tie.
+SLOPES = np.array(sorted(np.arange(-44, 45) / 500, key=abs))
+
+
+def in_reading_order(page: Page, name: str = "a page") -> Page:
+    """The page with its words, styles and spans in reading order.
+
+    A span whose words are no longer together becomes one span for each piece, with a warning
+    that starts with `name`.
+    """
+    order = reading_order(page)
+    places = np.argsort(order)
+    gold = [list(_pieces(span, places)) for span in page.gold]
+    if split := [span for span, pieces in zip(page.gold, gold, strict=True) if len(pieces) > 1]:
+        log.warning(
+            '%s: reading order splits %d labelled field(s), such as %s "%s". Each piece keeps '
+            'the label. Set data.word_order to "given" to keep the order of the file.',
+            *(name, len(split), split[0].label, page.text(split[0])[:60]),
+        )
+    predicted = [piece for span in page.predicted for piece in _pieces(span, places)]
+    return dataclasses.replace(
+        page,
+        words=[page.words[index] for index in order],
+        boxes=page.boxes[order],
+        styles=[page.styles[index] for index in order] if page.styles else (),
+        gold=sorted((piece for pieces in gold for piece in pieces), key=lambda span: span.start),
+        predicted=sorted(predicted, key=lambda span: span.start),
+    )
+
+
+def reading_order(page: Page) -> list[int]:
+    """The indices of the page's words. Text that runs another way than most comes last."""
+    keys = list(zip(page.boxes.tolist(), page.words, strict=True))
+    canonical = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
+    aspect = page.width / page.height if page.width > 0 < page.height else 1.0
+    turns = np.zeros(len(keys), int)[canonical]
+    counts = np.bincount(turns, minlength=4)
+    order: list[int] = []
+    for quarter in sorted(np.flatnonzero(counts), key=lambda quarter: -counts[quarter]):
+        members = canonical[turns == quarter]
+        upright = turned(page.boxes[members], -quarter, GRID, GRID)
+        order += members[_by_rows(upright, 1 / aspect if quarter % 2 else aspect)].tolist()
+    return order
+
+
+def turned(boxes: np.ndarray, quarters: int, width: float, height: float) -> np.ndarray:
+    """Where boxes lie once their page is turned clockwise by so many quarter turns."""
+    x0, y0, x1, y1 = boxes.T
+    for _ in range(quarters % 4):
+        x0, y0, x1, y1, width, height = height - y0, x0, height - y1, x1, height, width
+    return np.stack(
+        [np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)], axis=1
+    )
+
+
+def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:
+    """Orders upright words. `aspect` is the page's width over its height."""
+    phrases = _phrases(boxes, aspect)
+    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+    heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
+    levels = (y - _skew(x * aspect, y, heights, phrases) * x * aspect).tolist()
+    sizes, lefts = heights.tolist(), boxes[:, 0].tolist()
+
+    def mean(values: list[float], phrase: list[int]) -> float:
+        return sum(values[index] for index in phrase) / len(phrase)
+
+    rows: list[list[list[int]]] = []
+    row_level, row_size = -np.inf, 0.0
+    for level, size, phrase in sorted((mean(levels, p), mean(sizes, p), p) for p in phrases):
+        if level - row_level > min(size, row_size) * 0.6:
+            rows.append([])
+            row_level, row_size = level, size
+        rows[-1].append(phrase)
+    return [
+        index
+        for row in rows
+        for phrase in sorted(row, key=lambda phrase: lefts[phrase[0]])
+        for index in phrase
+    ]
+
+
+def _phrases(boxes: np.ndarray, aspect: float) -> list[list[int]]:
+    """Sweeps from left to right, and joins each word to the one that it follows closely."""
+    corners = boxes.tolist()
+    phrases: list[list[int]] = []
+    ending_in: dict[int, list[int]] = {}
+    latest = [-1] * (GRID + 1)  # The last word that the sweep met at each height.
+    for index in np.argsort(boxes[:, 0], kind="stable").tolist():
+        left, top, _, bottom = corners[index]
+        bottom = max(bottom, top + 1)
+        best, best_fit = -1, 0.0
+        for other in sorted(ending_in.keys() & latest[top:bottom]):
+            _, other_top, other_right, other_bottom = corners[other]
+            low, high = sorted((bottom - top, max(other_bottom - other_top, 1)))
+            shared = min(bottom, max(other_bottom, other_top + 1)) - max(top, other_top)
+            near = (left - other_right) * aspect <= PHRASE_GAP * high
+            if near and shared >= low / 2 and shared / high > best_fit:
+                best, best_fit = other, shared / high
+        if best < 0:
+            phrases.append([])
+        ending_in[index] = phrases[-1] if best < 0 else ending_in.pop(best)
+        ending_in[index].append(index)
+        latest[top:bottom] = [index] * (bottom - top)
+    return phrases
+
+
+def _skew(x: np.ndarray, y: np.ndarray, heights: np.ndarray, phrases: list[list[int]]) -> float:
+    """The slope along which most words line up, of those that the phrases themselves allow."""
+    first, last = np.array([(phrase[0], phrase[-1]) for phrase in phrases]).T
+    misfit = np.abs(y[last] - y[first] - SLOPES[:, None] * (x[last] - x[first])).sum(axis=1)
+    slopes = [0.0, *SLOPES[misfit < 1.05 * misfit[0]]]
+    step = np.median(heights) / 6
+
+    def sharpness(slope: float) -> float:
+        levels = (y - slope * x) / step
+        profile = np.convolve(np.bincount((levels - levels.min()).astype(int)), [1, 2, 1])
+        return float(profile @ profile)
+
+    return max(slopes, key=sharpness)
+
+
+def _pieces(span: Span, places: Sequence[int] | np.ndarray) -> Iterator[Span]:
+    moved = np.sort(places[span.start : span.end])
+    for piece in np.split(moved, np.flatnonzero(np.diff(moved) > 1) + 1):
+        yield span._replace(start=int(piece[0]), end=int(piece[-1]) + 1)
