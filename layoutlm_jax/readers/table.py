@@ -1,0 +1,123 @@
+"""CSV files as spreadsheets and people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from etils import epath
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import PathLike
+
+MAX_BYTES = 256 * 2**20
+MAX_TITLE_LINES = 100
+_SEPARATORS = ",;\t|"
+
+
+class Row(NamedTuple):
+    """The line that a row starts on, from 1, and a stripped cell for each of the columns."""
+
+    line: int
+    cells: dict[str, str]
+
+
+class Table(NamedTuple):
+    """The columns are named by `column_name`. Columns without a heading are left out."""
+
+    columns: list[str]
+    rows: list[Row]
+
+
+def column_name(heading: str) -> str:
+    """One spelling for `Gross Amount`, `gross-amount` and `GROSS_AMOUNT`."""
+    return re.sub(r"[\s_-]+", "_", heading.casefold()).strip("_")
+
+
+def read_table(
+    path: PathLike,
+    *,
+    expected: Sequence[str],
+    encoding: str = "utf-8-sig",
+    encoding_option: str = "--encoding",
+) -> Table:
+    """The rows below the first line that names all the `expected` columns, but for empty ones.
+
+    That line also tells the separator. `encoding_option` is how the user sets `encoding`.
+    """
+    lines = io.StringIO(_text(path, encoding, encoding_option), newline="").readlines()
+    start, separator = _find_header(path, lines, expected)
+    records = _records(path, lines, start, separator)
+    header = [column_name(heading) for heading in next(records)[1]]
+    columns = [name for name in header if name]
+    if len(set(columns)) < len(columns):
+        twice = max(columns, key=columns.count)
+        raise LayoutLMError(f"{path} has two columns named {twice}. Rename or remove one.")
+
+    rows = []
+    for line, cells in records:
+        if any(cells[len(header) :]):
+            raise LayoutLMError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} headings. "
+                f"Put a value that holds {separator!r} in double quotes."
+            )
+        named = dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False))
+        named.pop("", None)
+        repeats_header = all(column_name(cell) == name for name, cell in named.items())
+        if any(named.values()) and not repeats_header:
+            rows.append(Row(line, named))
+    return Table(columns, rows)
+
+
+def _text(path: PathLike, encoding: str, option: str) -> str:
+    file = epath.Path(path)
+    if not file.exists() or file.is_dir():
+        raise LayoutLMError(f"There is no file {path}. Give the path of a CSV file.")
+    if file.stat().length > MAX_BYTES:
+        raise LayoutLMError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise LayoutLMError(f'{path} is a workbook. Save its sheet as "CSV UTF-8".')
+    try:
+        return file.read_bytes().decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise LayoutLMError(
+            f'{path} is not in the encoding {encoding}. Save it as "CSV UTF-8", or name its '
+            f"encoding, as in {option}=cp1252 or {option}=utf-16."
+        ) from error
+    except LookupError as error:
+        raise LayoutLMError(f"{option}: {error}. Try utf-8, cp1252 or utf-16.") from error
+
+
+def _find_header(path: PathLike, lines: list[str], expected: Sequence[str]) -> tuple[int, str]:
+    wanted = {column_name(name) for name in expected}
+    missing = wanted
+    for index, line in enumerate(lines[:MAX_TITLE_LINES]):
+        head = [line[: csv.field_size_limit()]]
+        for separator in _SEPARATORS:
+            cells = next(csv.reader(head, delimiter=separator, skipinitialspace=True))
+            lacking = wanted - {column_name(cell) for cell in cells}
+            if not lacking:
+                return index, separator
+            missing = min(missing, lacking, key=len)
+    raise LayoutLMError(
+        f"{path} has no column named {' or '.join(sorted(missing))}. "
+        f"It needs a header row with: {', '.join(expected)}."
+    )
+
+
+def _records(
+    path: PathLike, lines: list[str], start: int, separator: str
+) -> Iterator[tuple[int, list[str]]]:
+    # Strict, or a quote that is never closed would swallow the rows below it in silence.
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise LayoutLMError(
+            f"{path}, line {line}: {error}. A cell that opens with a double quote must end with "
+            "one, and quotes inside it are doubled."
+        ) from error
