@@ -13,15 +13,23 @@ MAX_PAGES = 2_000
 MAX_PIXELS = 120_000_000
 
 
+class UnknownFormatError(LayoutLMError):
+    """The file is sound, but holds something other than a document."""
+
+
+class SetupError(LayoutLMError):
+    """The fault lies with this machine or the options, so the next file would fail too."""
+
+
 @contextlib.contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Starts each error with the file's name, and words the system's errors for users."""
     try:
         yield
     except LayoutLMError as error:
-        if str(error).startswith(f"{path}"):
+        if str(error).startswith((f"{path}:", f"{path},")):
             raise
-        raise LayoutLMError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error
     except FileNotFoundError as error:
         raise LayoutLMError(f"{path}: there is no such file. Check the path.") from error
     except OSError as error:
@@ -37,9 +45,7 @@ def read_bytes(path: PathLike) -> bytes:
     if not status.length:
         raise LayoutLMError("the file is empty. Copy or export it again.")
     if status.length > MAX_BYTES:
-        raise LayoutLMError(
-            f"{status.length / 1e6:,.0f} MB; the limit is {MAX_BYTES / 1e6:,.0f} MB. Split the file."
-        )
+        raise LayoutLMError(f"{status.length:,} bytes; the limit is {MAX_BYTES:,}. Split the file.")
     return file.read_bytes()
 
 

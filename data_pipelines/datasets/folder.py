@@ -1,0 +1,142 @@
+"""A folder of the user's own files, of any kind that `layoutlm_jax.read` takes.
+
+Split NAME is the subfolder NAME. A folder with no training subfolder is all training data.
+"""
+
+import collections
+import functools
+import logging
+import os
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from etils import epath
+from ml_collections import ConfigDict
+
+from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
+from layoutlm_jax.document import Document
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import absolute
+from layoutlm_jax.readers import formats, limits
+
+log = logging.getLogger(__name__)
+
+MAX_CHUNK_FILES = 256
+
+
+class Entry(NamedTuple):
+    """A file, with the id and the group that its document gets."""
+
+    path: epath.Path
+    id: str
+    group: str
+
+
+def chunks(data: ConfigDict, split: str) -> list[Chunk]:
+    folder = split_folder(data, split)
+    if folder is None:
+        return []
+    files = formats.find_files([folder])
+    if not files and split == data.train_split:
+        raise LayoutLMError(
+            f"{folder} holds no documents ({', '.join(formats.SUFFIXES)}). Check data.dir."
+        )
+    if "outside_label" in data:
+        files = _without_originals(files)
+    return file_chunks(data, files, folder)
+
+
+def split_folder(data: ConfigDict, split: str) -> epath.Path | None:
+    """The folder that holds a split, if there is one."""
+    root = absolute(data.dir)
+    if not data.dir or not root.is_dir():
+        raise LayoutLMError(
+            f'data.dir is "{data.dir}", which is not a folder. Pass --config.data.dir=FOLDER.'
+        )
+
+    def subfolder(name: str) -> epath.Path | None:
+        spellings = (root / spelling for spelling in (name, name.title(), name.upper()))
+        return next((path for path in spellings if path.is_dir()), None)
+
+    if subfolder(data.train_split):
+        return subfolder(split)
+    return root if split == data.train_split else None
+
+
+def file_chunks(data: ConfigDict, files: Sequence[epath.Path], folder: epath.Path) -> list[Chunk]:
+    """Chunks of `files`, which lie below `folder`. A document's id is its path from there."""
+    options = {
+        "language": data.language,
+        "word_order": data.word_order,
+        "outside_label": data.get("outside_label", "other"),
+    }
+    # A lost labelled page changes the scores. A lost page of a pre-training corpus does not.
+    skip_bad = "outside_label" not in data
+    result = []
+    for batch in _batches(entries(files, folder, data.group_pattern)):
+        with limits.naming(folder):
+            version = fingerprint((entry.path for entry in batch), batch, options, skip_bad)
+        read = functools.partial(_read, batch, options, skip_bad)
+        result.append(Chunk(f"files-{len(result):05d}", version, read))
+    return result
+
+
+def entries(files: Sequence[epath.Path], folder: epath.Path, group_pattern: str) -> list[Entry]:
+    """Names each file. JSON files lose their extension, unless two would then share an id."""
+    try:
+        pattern = re.compile(group_pattern)
+    except re.error as error:
+        raise LayoutLMError(f"data.group_pattern is no regular expression: {error}.") from error
+    names = [PurePosixPath(file.relative_to(folder).as_posix()) for file in files]
+    short = [name.with_suffix("") if name.suffix.lower() == ".json" else name for name in names]
+    uses = collections.Counter([*names, *short])
+    depth = len(os.path.commonprefix([name.parent.parts for name in names]))
+
+    result = []
+    for file, name, stem in zip(files, names, short, strict=True):
+        id_ = str(stem if uses[stem] == 1 else name)
+        match = pattern.search(name.name)
+        subfolder = "/".join(name.parts[: depth + 1]) if len(name.parts) > depth + 1 else ""
+        result.append(Entry(file, id_, (match and match.group()) or subfolder or id_))
+    return result
+
+
+def _without_originals(files: list[epath.Path]) -> list[epath.Path]:
+    """Leaves out a scan that lies beside its labelled page, which would teach "no fields here"."""
+    labelled = {file.stem for file in files if file.suffix.lower() == ".json"}
+    kept = [
+        file
+        for file in files
+        if file.suffix.lower() == ".json" or not labelled & {file.stem, file.name}
+    ]
+    if len(kept) < len(files):
+        log.info("Left out %d files that have a JSON page of their name.", len(files) - len(kept))
+    return kept
+
+
+def _batches(all_entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Cuts where a name's hash says so: one more file then changes one chunk, not all after it."""
+    batch: list[Entry] = []
+    for entry in all_entries:
+        batch.append(entry)
+        if len(batch) == MAX_CHUNK_FILES or zlib.crc32(os.fsencode(entry.id)) % 100 == 0:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _read(batch: list[Entry], options: dict[str, str], skip_bad: bool) -> Iterator[Document]:
+    for entry in batch:
+        try:
+            document = formats.read(entry.path, **options)
+        except LayoutLMError as error:
+            stray = isinstance(error, limits.UnknownFormatError)
+            if isinstance(error, limits.SetupError) or not (skip_bad or stray):
+                raise
+            log.warning("Skipped %s", error)
+        else:
+            yield Document(entry.id, document.pages, entry.group)
