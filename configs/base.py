@@ -4,6 +4,8 @@ import os
 
 from ml_collections import ConfigDict
 
+from layoutlm_jax.configs import fields
+
 RELEASED_MODEL = "microsoft/layoutlm-base-uncased"
 
 
@@ -56,6 +58,7 @@ def layoutlm(task: str) -> ConfigDict:
         data.window = 512  # Tokens; longer pages are cut into windows.
         data.overlap = 128  # Tokens that neighbouring windows share.
         data.word_order = "reading"  # Or "given", to keep the files' own order.
+        data.language = "eng"  # Tesseract's name for the language of scans.
         data.group_pattern = ""  # A regular expression; names with the same match form a group.
 
         # Weights from `init` bring their own sizes and vocabulary.
@@ -82,6 +85,8 @@ def tagging() -> ConfigDict:
     config.model.init = RELEASED_MODEL
     with config.unlocked():
         config.data.outside_label = "other"  # Besides O, the label of words in no field.
+        config.data.empty_window_share = 1.0  # Of the windows with no field, the share trained on.
+        config.fields = fields.none()
         config.model.overlapping = False  # Whether a word may belong to several fields.
         config.model.decoder = "viterbi"  # Or "argmax", to score each word's likeliest tag.
     return config

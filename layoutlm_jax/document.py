@@ -49,6 +49,7 @@ class Page:
     gold: Sequence[Span] = ()
     predicted: Sequence[Span] = ()
     styles: Sequence[Style] = ()
+    turns: Sequence[int] = ()  # Quarter turns clockwise of each word, where the source tells.
     number: int = 1
     width: float = GRID
     height: float = GRID
@@ -57,8 +58,9 @@ class Page:
     def __post_init__(self) -> None:
         words = _checked_words(self.words)
         boxes, repaired = _checked_boxes(self.boxes, words)
-        if self.styles and len(self.styles) != len(words):
-            raise LayoutLMError(f"{len(words)} words but {len(self.styles)} styles.")
+        for name, values in (("styles", self.styles), ("turns", self.turns)):
+            if len(values) not in (0, len(words)):
+                raise LayoutLMError(f"{len(words)} words but {len(values)} {name}.")
         for span in (*self.gold, *self.predicted):
             if not 0 <= span.start < span.end <= len(words):
                 raise LayoutLMError(f"{span} lies outside the page's {len(words)} words.")

@@ -1,0 +1,52 @@
+"""Attention within segments, with dropout, and a backward pass written to touch memory little."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from layoutlm_jax.models.dropout import Seed, dropout
+from layoutlm_jax.models.matmul import product, product_left_transposed, product_right_transposed
+
+Heads = Float[Array, "rows heads tokens width"]
+Segments = Int[Array, "rows tokens"]
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(5, 6))
+def attend(
+    query: Heads, key: Heads, value: Heads, segments: Segments, seed: Seed, rate: float, dtype: str
+) -> Heads:
+    """softmax(query · key) · value, where a token sees only those of its own segment."""
+    return _forward(query, key, value, segments, seed, rate, dtype)[0]
+
+
+def _forward(
+    query: Heads, key: Heads, value: Heads, segments: Segments, seed: Seed, rate: float, dtype: str
+) -> tuple[Heads, tuple[Array, ...]]:
+    query, key, value = (part.astype(dtype) for part in (query, key, value))
+    visible = segments[:, None, :, None] == segments[:, None, None, :]
+    scores = jnp.where(visible, product_right_transposed(query, key, dtype), -1e30)
+    weights = jnp.exp(scores - scores.max(axis=-1, keepdims=True))
+    # Dividing the output, not the weights, saves a pass over the tokens x tokens array.
+    scale = 1 / weights.sum(axis=-1, keepdims=True)
+    kept = dropout(weights, seed, rate).astype(dtype)
+    output = product(kept, value, dtype) * scale
+    return output, (query, key, value, weights, kept, scale, output)
+
+
+def _backward(
+    rate: float, dtype: str, saved: tuple[Array, ...], gradient: Heads
+) -> tuple[Array | None, ...]:
+    query, key, value, weights, kept, scale, output = saved
+    gradient = gradient * scale
+    # The sum over keys in softmax's derivative equals this much smaller sum over the width.
+    mean = jnp.sum(gradient * output, axis=-1, keepdims=True)
+    of_scores = kept * product_right_transposed(gradient, value, dtype) - weights * mean
+    of_query = product(of_scores, key, dtype)
+    of_key = product_left_transposed(query, of_scores, dtype).mT
+    of_value = product_left_transposed(gradient, kept, dtype).mT
+    return of_query, of_key, of_value, None, None
+
+
+attend.defvjp(_forward, _backward)

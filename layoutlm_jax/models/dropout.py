@@ -1,0 +1,22 @@
+"""Dropout from an integer hash. On a CPU, JAX's own random bits would cost a third of a step."""
+
+import math
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, UInt32
+
+Seed = UInt32[Array, "2"]
+
+
+def keep_mask(seed: Seed, shape: tuple[int, ...], rate: float) -> Bool[Array, "..."]:
+    bits = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape) + seed[0]
+    # Two rounds of shift, xor and multiply, with the constants of MurmurHash3's finalizer.
+    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B) + seed[1]
+    bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
+    return bits >= jnp.uint32(int(rate * 2**32))
+
+
+def dropout(values: Array, seed: Seed, rate: float) -> Array:
+    if not rate:
+        return values
+    return jnp.where(keep_mask(seed, values.shape, rate), values * (1 / (1 - rate)), 0)

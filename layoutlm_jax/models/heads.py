@@ -1,0 +1,66 @@
+"""LayoutLM with a head. The arguments are those of `LayoutLM`."""
+
+import jax
+from flax import linen as nn
+from jaxtyping import Array, Float, Int
+
+from layoutlm_jax.models.attention import Segments
+from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.dropout import dropout
+from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, gelu, layer_norm
+from layoutlm_jax.models.matmul import Dense, matmul, transposed
+
+
+class LayoutLMForTokenClassification(nn.Module):
+    config: LayoutLMConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Ids,
+        bbox: Boxes,
+        segment_ids: Segments | None = None,
+        position_ids: Ids | None = None,
+        *,
+        train: bool = False,
+    ) -> Float[Array, "rows tokens labels"]:
+        encoder = LayoutLM(self.config, name="layoutlm")
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, train=train)
+        if train:
+            seed = jax.random.bits(self.make_rng("dropout"), (2,))
+            hidden = dropout(hidden, seed, self.config.hidden_dropout_prob)
+        return Dense(self.config.num_labels, "float32", name="classifier")(hidden)
+
+
+class LayoutLMForMaskedLM(nn.Module):
+    """Logits over the vocabulary at every token.
+
+    With `masked`, which indexes the rows laid end to end, only at those tokens.
+    """
+
+    config: LayoutLMConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Ids,
+        bbox: Boxes,
+        segment_ids: Segments | None = None,
+        position_ids: Ids | None = None,
+        *,
+        masked: Int[Array, " slots"] | None = None,
+        train: bool = False,
+    ) -> Float[Array, "... vocabulary"]:
+        config = self.config
+        encoder = LayoutLM(config, name="layoutlm")
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, train=train)
+        hidden = hidden.reshape(-1, config.hidden_size)
+        if masked is not None:
+            hidden = hidden[masked]
+        hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(hidden))
+        hidden = layer_norm(config, "transform_norm")(hidden)
+        words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
+        bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
+        # With the table on the left, neither it nor its gradient is ever transposed.
+        logits = matmul(words, transposed(hidden), config.dtype).T + bias
+        return logits.reshape(*input_ids.shape, -1) if masked is None else logits

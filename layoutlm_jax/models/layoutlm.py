@@ -1,0 +1,109 @@
+"""The LayoutLM encoder: BERT, with each token's box added to its embedding."""
+
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from jaxtyping import Array, Float, Int, UInt32
+
+from layoutlm_jax.models.attention import Segments, attend
+from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.dropout import dropout
+from layoutlm_jax.models.matmul import Dense, normal
+
+Ids = Int[Array, "rows tokens"]
+Boxes = Int[Array, "rows tokens 4"]
+Hidden = Float[Array, "rows tokens width"]
+
+
+class LayoutLM(nn.Module):
+    """Hidden states of tokens with boxes on the 0-1000 grid.
+
+    Tokens attend to those with the same `segment_ids`, so an attention mask of ones and zeros
+    serves as it is. With `train`, pass `rngs={"dropout": key}`.
+    """
+
+    config: LayoutLMConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Ids,
+        bbox: Boxes,
+        segment_ids: Segments | None = None,
+        position_ids: Ids | None = None,
+        *,
+        train: bool = False,
+    ) -> Hidden:
+        config = self.config
+        if segment_ids is None:
+            segment_ids = jnp.ones_like(input_ids)
+        if position_ids is None:
+            position_ids = jnp.arange(input_ids.shape[-1])[None]
+        shape = (1 + config.num_hidden_layers, 3, 2)
+        seeds = jax.random.bits(self.make_rng("dropout"), shape) if train else jnp.zeros(shape)
+
+        hidden = Embeddings(config, name="embeddings")(input_ids, bbox, position_ids)
+        hidden = dropout(hidden, seeds[0, 0], config.hidden_dropout_prob * train)
+        layer = nn.remat(Layer) if config.rematerialize else Layer
+        for index in range(config.num_hidden_layers):
+            hidden = layer(config, train, name=f"layer_{index}")(
+                hidden, segment_ids, seeds[1 + index]
+            )
+        return hidden
+
+
+class Embeddings(nn.Module):
+    config: LayoutLMConfig
+
+    @nn.compact
+    def __call__(self, input_ids: Ids, bbox: Boxes, position_ids: Ids) -> Hidden:
+        config = self.config
+
+        def table(name: str, rows: int) -> nn.Embed:
+            return nn.Embed(rows, config.hidden_size, embedding_init=normal, name=name)
+
+        x, y, height, width = (table(name, config.max_2d_position_embeddings) for name in "xyhw")
+        left, top, right, bottom = jnp.unstack(jnp.asarray(bbox), axis=-1)
+        text = (
+            table("word", config.vocab_size)(input_ids)
+            + table("position", config.max_position_embeddings)(position_ids)
+            + table("token_type", config.type_vocab_size).embedding[0]
+        )
+        layout = x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
+        return layer_norm(config, "norm")(text + layout)
+
+
+class Layer(nn.Module):
+    config: LayoutLMConfig
+    train: bool
+
+    @nn.compact
+    def __call__(self, hidden: Hidden, segments: Segments, seeds: UInt32[Array, "3 2"]) -> Hidden:
+        config = self.config
+        rows, tokens, width = hidden.shape
+        rate = config.hidden_dropout_prob * self.train
+        attention_rate = config.attention_probs_dropout_prob * self.train
+
+        projected = Dense(3 * width, config.dtype, name="query_key_value")(hidden)
+        query, key, value = (
+            part.reshape(rows, tokens, config.num_attention_heads, -1).transpose(0, 2, 1, 3)
+            for part in jnp.split(projected, 3, axis=-1)
+        )
+        query = query * query.shape[-1] ** -0.5
+        attended = attend(query, key, value, segments, seeds[0], attention_rate, config.dtype)
+        attended = attended.transpose(0, 2, 1, 3).reshape(hidden.shape)
+        attended = Dense(width, config.dtype, name="attention_output")(attended)
+        hidden = layer_norm(config, "attention_norm")(hidden + dropout(attended, seeds[1], rate))
+
+        inner = gelu(Dense(config.intermediate_size, config.dtype, name="intermediate")(hidden))
+        output = Dense(width, config.dtype, name="output")(inner)
+        return layer_norm(config, "output_norm")(hidden + dropout(output, seeds[2], rate))
+
+
+def layer_norm(config: LayoutLMConfig, name: str) -> nn.LayerNorm:
+    return nn.LayerNorm(epsilon=config.layer_norm_eps, use_fast_variance=False, name=name)
+
+
+def gelu(values: Array) -> Array:
+    # Flax defaults to the tanh form; the released weights need erf.
+    return values * 0.5 * (1 + jax.lax.erf(values * 0.5**0.5))
