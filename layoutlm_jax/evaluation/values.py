@@ -1,0 +1,156 @@
+"""Scores by value: `$2,155.00` is `2155`, and `06/02/20` is `2020-06-02`."""
+
+import collections
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.value_table import FileNames, ValueRow, ValueTable, read_values
+from layoutlm_jax.extraction.values import (
+    Conventions,
+    Kind,
+    comparable,
+    infer_kind,
+    possible_values,
+)
+from layoutlm_jax.files import PathLike
+
+log = logging.getLogger(__name__)
+
+
+class Cell(NamedTuple):
+    """The meanings of one document's values under one label."""
+
+    label: str
+    gold: set[Decimal | str]
+    predicted: set[Decimal | str]
+
+
+def score_tables(
+    gold: PathLike, predicted: PathLike, encoding: str = "utf-8-sig"
+) -> dict[str, Any]:
+    """Scores the gold table's rows and columns. One that is missing from the other is missed."""
+    truth, answers = read_values(gold, encoding), read_values(predicted, encoding)
+    if not {*truth.labels} & {*answers.labels}:
+        raise LayoutLMError(
+            f"{gold} has the fields {', '.join(truth.labels)}, and {predicted} has "
+            f"{', '.join(answers.labels)}. Give the columns the same names."
+        )
+    pairs = list(_paired_rows(truth, answers, gold))
+    missing = [row for row, answer in pairs if answer is None]
+    if len(missing) == len(pairs):
+        raise LayoutLMError(f"{gold} and {predicted} have no file and page in common.")
+    if missing:
+        log.warning(
+            "%s has no values for %d rows of %s, such as %s. They count as missed.",
+            *(predicted, len(missing), gold, missing[0].file),
+        )
+    kinds = {name: infer_kind(truth.column(name) + answers.column(name)) for name in truth.labels}
+    return max(
+        (
+            score_cells(_cells(pairs, kinds, of_gold, of_answers))
+            for of_gold in _possible_conventions(truth, kinds, gold)
+            for of_answers in _possible_conventions(answers, kinds, predicted)
+        ),
+        key=lambda scores: scores["f1"],
+    )
+
+
+def _paired_rows(
+    truth: ValueTable, answers: ValueTable, path: PathLike
+) -> Iterator[tuple[ValueRow, ValueRow | None]]:
+    files = FileNames(row.file for row in answers.rows)
+    answer_to = {(row.file, row.page): row for row in answers.rows}
+    for row in truth.rows:
+        matches = files.matches(row.file)
+        if len(matches) > 1:
+            raise LayoutLMError(
+                f"{path}, line {row.line}: {row.file} could be {matches[0]} or {matches[1]}. "
+                "Add its folder."
+            )
+        yield row, answer_to.get((matches[0], row.page)) if matches else None
+
+
+def _possible_conventions(
+    table: ValueTable, kinds: Mapping[str, Kind], path: PathLike
+) -> list[Conventions]:
+    conventions = table.conventions()
+    dates = (text for name in kinds if kinds[name] == "date" for text in table.column(name))
+    doubtful = next((x for x in dates if len(possible_values(x, "date", conventions)) > 1), None)
+    if doubtful is None:
+        return [conventions]
+    log.warning(
+        "%s: dates such as %s are ambiguous. Taking the order of day and month that agrees best "
+        "with the other table; write them as 2024-12-31 to leave no doubt.",
+        *(path, doubtful),
+    )
+    return [conventions._replace(date_order=order) for order in ("mdy", "dmy")]
+
+
+def _cells(
+    pairs: Sequence[tuple[ValueRow, ValueRow | None]],
+    kinds: Mapping[str, Kind],
+    of_gold: Conventions,
+    of_answers: Conventions,
+) -> Iterator[Cell]:
+    for row, answer in pairs:
+        for label, kind in kinds.items():
+            given = answer.values.get(label, ()) if answer else ()
+            yield Cell(
+                label, meanings(row.values[label], kind, of_gold), meanings(given, kind, of_answers)
+            )
+
+
+def meanings(texts: Iterable[str], kind: Kind, conventions: Conventions) -> set[Decimal | str]:
+    """What cannot be read as its kind, such as a date that was cut off, is compared as text."""
+    return {
+        comparable(values[0], kind)
+        if (values := possible_values(text, kind, conventions))
+        else comparable(text, "text")
+        for text in texts
+    }
+
+
+def score_cells(cells: Iterable[Cell]) -> dict[str, Any]:
+    """`accuracy` is the share of filled gold cells that are exactly right, averaged over labels.
+
+    Precision and recall count single values, so they also see a value given for an empty cell.
+    """
+    columns = collections.defaultdict(list)
+    for cell in cells:
+        columns[cell.label].append(cell)
+    per_label = {label: _column_scores(column) for label, column in columns.items()}
+    filled = [scores["accuracy"] for scores in per_label.values() if scores["support"]]
+    overall = _column_scores([cell for column in columns.values() for cell in column])
+    return overall | {"accuracy": _share(sum(filled), len(filled)), "per_label": per_label}
+
+
+def _column_scores(cells: Sequence[Cell]) -> dict[str, Any]:
+    correct = sum(len(cell.gold & cell.predicted) for cell in cells)
+    predicted = sum(len(cell.predicted) for cell in cells)
+    gold = sum(len(cell.gold) for cell in cells)
+    right = [cell.gold == cell.predicted for cell in cells if cell.gold]
+    return {
+        "accuracy": _share(sum(right), len(right)),
+        "precision": _share(correct, predicted),
+        "recall": _share(correct, gold),
+        "f1": _share(2 * correct, predicted + gold),
+        "support": gold,
+    }
+
+
+def _share(part: float, whole: int) -> float:
+    return part / whole if whole else 0.0
+
+
+def format_scores(scores: Mapping[str, Any]) -> str:
+    rows = [*scores["per_label"].items(), ("all", scores)]
+    width = max(len(label) for label, _ in rows)
+    names = ("accuracy", "precision", "recall", "f1")
+    lines = [" " * width + "".join(f"{name:>11}" for name in (*names, "values"))]
+    for label, row in rows:
+        figures = "".join(f"{100 * row[name]:11.2f}" for name in names)
+        lines.append(f"{label:{width}}{figures}{row['support']:11}")
+    return "\n".join(lines)

@@ -1,0 +1,135 @@
+"""The CSV of values, with a row a document. What `extract` writes, training and scoring read."""
+
+import collections
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple, TextIO
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.result import Extraction
+from layoutlm_jax.extraction.values import Conventions, conventions_of
+from layoutlm_jax.files import PathLike
+from layoutlm_jax.readers.table import Row, column_name, read_table
+
+NOTES = ("confidence", "review", "error")
+_NOT_FIELDS = ("file", "page", *NOTES)
+_BETWEEN_VALUES = " | "
+# A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
+_FORMULA = re.compile(r"(?!-[\d.,]+$)'*\s*[=+@-]")
+
+
+class ValueRow(NamedTuple):
+    """A file, or one `page` of it, with the texts typed under each label."""
+
+    line: int
+    file: str
+    page: int | None
+    values: dict[str, list[str]]
+
+
+class ValueTable(NamedTuple):
+    labels: list[str]
+    rows: list[ValueRow]
+
+    def column(self, label: str) -> list[str]:
+        return [text for row in self.rows for text in row.values.get(label, ())]
+
+    def conventions(self) -> Conventions:
+        return conventions_of(text for label in self.labels for text in self.column(label))
+
+
+def write_values(
+    extractions: Iterable[Extraction], labels: Sequence[str], per_page: bool, output: TextIO
+) -> None:
+    writer = csv.writer(output, lineterminator="\n")
+    # A label named like one of our own columns would make the table unreadable.
+    headings = [f"{name}_field" if column_name(name) in _NOT_FIELDS else name for name in labels]
+    writer.writerow(map(_as_text, ["file", *["page"] * per_page, *headings, *NOTES]))
+    for extraction in extractions:
+        values = collections.defaultdict(list)
+        for field in extraction.fields:
+            values[field.label].append(field.value or field.text)
+        cells = [
+            extraction.file,
+            *[str(extraction.page or "")] * per_page,
+            *(_BETWEEN_VALUES.join(values[label]) for label in labels),
+            f"{extraction.confidence:.4f}",
+            "; ".join(f"{check.name}: {check.detail}" for check in extraction.failed_checks),
+            extraction.error,
+        ]
+        writer.writerow(map(_as_text, cells))
+        output.flush()
+
+
+def read_values(path: PathLike, encoding: str, encoding_option: str = "--encoding") -> ValueTable:
+    """Leaves out the rows of files that `extract` could not read, unless they were filled in."""
+    table = read_table(path, expected=["file"], encoding=encoding, encoding_option=encoding_option)
+    labels = [name for name in table.columns if name not in _NOT_FIELDS]
+    if not labels:
+        raise LayoutLMError(f"{path} has no column of values. Add one for each field.")
+    rows: dict[tuple[str, int | None], ValueRow] = {}
+    for source in table.rows:
+        row = _value_row(path, source, labels)
+        if source.cells.get("error") and not any(row.values.values()):
+            continue
+        first = rows.setdefault((row.file, row.page), row)
+        if first.values != row.values:
+            raise LayoutLMError(
+                f"{path}, lines {first.line} and {row.line} give different values for {row.file}. "
+                "Keep one, or add a page column if the file holds several documents."
+            )
+    return ValueTable(labels, list(rows.values()))
+
+
+def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
+    cells = {name: _from_text(cell) for name, cell in row.cells.items()}
+    if not cells["file"]:
+        raise LayoutLMError(f"{path}, line {row.line} names no file. Fill it in or remove the row.")
+    page = re.fullmatch(r"(?:0*([1-9][0-9]{0,8})(?:[.,]0+)?)?", cells.get("page", ""))
+    if not page:
+        raise LayoutLMError(
+            f'{path}, line {row.line}: the page is "{cells["page"]}". Give a number from 1, '
+            "or nothing for the whole file."
+        )
+    values = {
+        label: [text.strip() for text in cells[label].split(_BETWEEN_VALUES) if text.strip()]
+        for label in labels
+    }
+    return ValueRow(row.line, cells["file"], int(page[1]) if page[1] else None, values)
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+class FileNames:
+    """Finds a file as a table may name it: in any case, with or without its folders or suffix."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_ending: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
+        self._by_whole: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
+        for name in dict.fromkeys(names):
+            path = _folded(name)
+            self._by_whole[path.parts].append(name)
+            for parts in {path.parts, (*path.parts[:-1], path.stem)}:
+                for start in range(len(parts)):
+                    self._by_ending[parts[start:]].append(name)
+
+    def matches(self, name: str) -> list[str]:
+        """The names that share the longest ending with `name`."""
+        parts = _folded(name).parts
+        for start in range(len(parts)):
+            if found := self._by_whole.get(parts[start:]) or self._by_ending.get(parts[start:]):
+                return [name] if name in found else found
+        return []
+
+
+def _folded(name: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())

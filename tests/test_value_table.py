@@ -1,0 +1,103 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation.values import format_scores, score_tables
+from layoutlm_jax.extraction.result import Extraction, Field
+from layoutlm_jax.extraction.value_table import FileNames, read_values, write_values
+
+EXTRACTED = """file,vendor,total,due,confidence,review,error
+inbox/a.pdf,ACME INC,2155.00,2020-06-02,0.9,,
+inbox/b.pdf,Zenith,-45.00,2020-06-25,0.9,,
+inbox/c.pdf,,,,0,,damaged
+"""
+
+
+def written(*values):
+    fields = [Field("name", value, value, 0.5, 1, [0, 0, 1, 1]) for value in values]
+    output = io.StringIO()
+    write_values([Extraction("=a.pdf", fields)], ["name"], False, output)
+    return output.getvalue()
+
+
+def scores(tmp_path, gold, predicted=EXTRACTED):
+    (tmp_path / "gold.csv").write_text(gold)
+    (tmp_path / "predicted.csv").write_text(predicted)
+    return score_tables(tmp_path / "gold.csv", tmp_path / "predicted.csv")
+
+
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [("=1+1", "'=1+1"), ("@SUM(A1)", "'@SUM(A1)"), ("-2+3", "'-2+3"), ("-45.00", "-45.00")],
+)
+def test_a_formula_stays_text_and_a_negative_amount_a_number(value, cell):
+    (row,) = csv.DictReader(io.StringIO(written(value)))
+    assert (row["file"], row["name"]) == ("'=a.pdf", cell)
+
+
+@given(st.lists(st.text("=+-@'\",;1aé", min_size=1), max_size=3))
+def test_what_extract_writes_reads_back_as_the_same_values(tmp_path_factory, values):
+    path = tmp_path_factory.mktemp("values") / "values.csv"
+    path.write_text(written(*values), encoding="utf-8")
+    (row,) = read_values(path, "utf-8").rows
+    assert (row.file, row.values) == ("=a.pdf", {"name": values})
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        'file,vendor,total,due\na.pdf,"Acme, Inc.","$2,155.00",06/02/20\n'
+        "b.pdf,Zenith,(45),06/25/20",
+        "June\n\nFile;Due;Total;Vendor\nA.PDF;02.06.2020;2.155;Acme Inc\n;;;\n"
+        "C:\\inbox\\b.pdf;25.06.2020;45,00-;zenith",
+        'file,vendor,total,due\na,Acme Inc,2155,"June 2, 2020"\nb,Zenith,-45,25-Jun-20',
+    ],
+)
+def test_values_are_compared_by_meaning(tmp_path, gold):
+    result = scores(tmp_path, gold)
+    assert (result["accuracy"], result["f1"], result["support"]) == (1, 1, 6)
+
+
+def test_wrong_missing_and_extra_values_are_counted(tmp_path):
+    result = scores(tmp_path, "file,vendor,total\na.pdf,,2155\nb.pdf,Zenith,45\nc.pdf,Nadir,7\n")
+    assert result["per_label"]["vendor"]["accuracy"] == 1 / 2
+    assert result["per_label"]["total"]["accuracy"] == 1 / 3
+    assert result["accuracy"] == pytest.approx((1 / 2 + 1 / 3) / 2)
+    assert (result["precision"], result["recall"]) == (2 / 4, 2 / 5)
+    assert "41.67" in format_scores(result)
+
+
+def test_identifiers_keep_their_leading_zeros(tmp_path):
+    assert scores(tmp_path, "file,number\na,0012\n", "file,number\na,12\n")["accuracy"] == 0
+
+
+def test_a_table_of_ambiguous_dates_is_read_in_one_order_and_says_so(tmp_path, caplog):
+    predicted = "file,due\na,2020-06-02\nb,2020-03-07\n"
+    assert scores(tmp_path, "file,due\na,06/02/20\nb,07/03/20\n", predicted)["accuracy"] == 0.5
+    assert "06/02/20 are ambiguous" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("gold", "message"),
+    [
+        ("file,total\na.pdf,1\na.pdf,2\n", "lines 2 and 3 give different values"),
+        ("file,total\n,1\n", "line 2 names no file"),
+        ("file,page,total\na.pdf,one,1\n", 'line 2: the page is "one"'),
+        ("file,sum\na.pdf,1\n", "same names"),
+        ("file,total\nz.pdf,1\n", "no file and page in common"),
+    ],
+)
+def test_a_table_that_cannot_be_scored_is_refused(tmp_path, gold, message):
+    with pytest.raises(LayoutLMError, match=message):
+        scores(tmp_path, gold)
+
+
+def test_folders_tell_files_of_one_name_apart():
+    names = FileNames(["jan/a.pdf", "feb/a.pdf", "feb/a.png"])
+    assert names.matches("/home/feb/a.pdf") == ["feb/a.pdf"]
+    assert names.matches("a.pdf") == ["jan/a.pdf", "feb/a.pdf"]
+    assert names.matches("a.tif") == []
