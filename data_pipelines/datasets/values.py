@@ -1,0 +1,160 @@
+"""A folder of documents and a CSV of their values, which are looked for on the pages.
+
+Split NAME is the rows of NAME.csv in the folder. The training table may have any name if it is
+the only one there, or be anywhere if `data.values_csv` names it.
+"""
+
+import dataclasses
+import functools
+import itertools
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from etils import epath
+from ml_collections import ConfigDict
+from tqdm import tqdm
+
+from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
+from layoutlm_jax.data_pipelines.alignment.search import Searcher
+from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
+from layoutlm_jax.data_pipelines.datasets.folder import entries
+from layoutlm_jax.document import Document, Page
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction import reading
+from layoutlm_jax.extraction.value_table import FileNames, ValueRow, ValueTable, read_values
+from layoutlm_jax.extraction.values import Conventions
+from layoutlm_jax.extraction.words import split_joined
+from layoutlm_jax.files import absolute
+from layoutlm_jax.readers import formats
+
+log = logging.getLogger(__name__)
+
+
+class Example(NamedTuple):
+    """A row of the table, with its file and the id and group that its document gets."""
+
+    row: ValueRow
+    path: str
+    id: str
+    group: str
+
+
+class Split(NamedTuple):
+    table: ValueTable
+    examples: list[Example]
+    without_file: list[ValueRow]
+
+
+def chunks(data: ConfigDict, split: str) -> list[Chunk]:
+    """A single chunk, because all the documents together decide which places are labelled."""
+    found = load_split(data, split)
+    if found is None:
+        return []
+    options = {"language": data.language, "word_order": data.word_order}
+    files = (epath.Path(example.path) for example in found.examples)
+    contents = [(example.id, example.group, example.row.values) for example in found.examples]
+    read = functools.partial(_labelled, found.examples, found.table.conventions(), options)
+    return [Chunk("values", fingerprint(files, contents, options), read)]
+
+
+def load_split(data: ConfigDict, split: str) -> Split | None:
+    folder = absolute(data.dir)
+    if not data.dir or not folder.is_dir():
+        raise LayoutLMError(
+            f'data.dir is "{data.dir}", which is not a folder. Pass --config.data.dir=FOLDER.'
+        )
+    path = _table_path(data, folder, split)
+    if path is None:
+        return None
+    table = read_values(path, data.encoding, "--config.data.encoding")
+    all_entries = entries(formats.find_files([folder]), folder, data.group_pattern)
+    by_name = {os.fspath(entry.path.relative_to(folder)): entry for entry in all_entries}
+    names = FileNames(by_name)
+
+    examples, without_file = [], []
+    for row in table.rows:
+        matches = names.matches(f"{split}/{row.file}")
+        if len(matches) > 1:
+            raise LayoutLMError(
+                f"{path}, line {row.line}: {row.file} could be {matches[0]} or {matches[1]}. "
+                "Give its folder and extension."
+            )
+        if not matches:
+            without_file.append(row)
+            continue
+        name, entry = matches[0], by_name[matches[0]]
+        # Unlike a folder of labelled pages, subfolders are no groups here: they may be splits.
+        group = entry.group if data.group_pattern else name
+        id_ = f"{name}#page={row.page}" if row.page else name
+        examples.append(Example(row, os.fspath(entry.path), id_, group))
+    if not examples:
+        raise LayoutLMError(f"None of the files that {path} names is in {folder}. Check data.dir.")
+    return Split(table, sorted(examples, key=lambda x: (x.path, x.row.page or 0)), without_file)
+
+
+def _table_path(data: ConfigDict, folder: epath.Path, split: str) -> epath.Path | None:
+    tables = {
+        path.stem.lower(): path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith(".")
+    }
+    if split != data.train_split:
+        return tables.get(split.lower())
+    if data.values_csv:
+        return absolute(data.values_csv)
+    if split.lower() in tables or len(tables) == 1:
+        return tables.get(split.lower()) or tables.popitem()[1]
+    raise LayoutLMError(
+        f"{folder} holds {len(tables)} CSV files. Name the one with the values: "
+        "--config.data.values_csv=FILE."
+    )
+
+
+def _labelled(
+    examples: Sequence[Example], conventions: Conventions, options: dict[str, str]
+) -> Iterator[Document]:
+    searched = []
+    for example, document in _documents(examples, options):
+        searcher = Searcher(document)
+        values = [
+            Sought(label, text, searcher.find(text, conventions))
+            for label, texts in example.row.values.items()
+            for text in texts
+        ]
+        searched.append((document, values))
+    captions = Captions(searched)
+    for document, values in searched:
+        spans = captions.spans(document, values)
+        pages = [
+            dataclasses.replace(page, gold=gold)
+            for page, gold in zip(document.pages, spans, strict=True)
+        ]
+        yield dataclasses.replace(document, pages=list(_without_repeats(pages)))
+
+
+def _documents(
+    examples: Sequence[Example], options: dict[str, str]
+) -> Iterator[tuple[Example, Document]]:
+    by_path = {path: list(rows) for path, rows in itertools.groupby(examples, lambda x: x.path)}
+    read = functools.partial(formats.read, **options)
+    results = reading.read_all(by_path, read, reading.default_workers(len(by_path) // 20))
+    progress = tqdm(results, "Reading", len(by_path), unit="file", disable=None)
+    for rows, result in zip(by_path.values(), progress, strict=True):
+        if isinstance(result, reading.Unreadable):
+            log.warning("Skipped %s", result.error)
+            continue
+        for example in rows:
+            pages = [page for page in result.pages if example.row.page in (None, page.number)]
+            yield example, split_joined(Document(example.id, pages, example.group))
+
+
+def _without_repeats(pages: Sequence[Page]) -> Iterator[Page]:
+    """Leaves out pages whose every value an earlier page has, such as in a running header."""
+    seen: set[tuple[str, str]] = set()
+    for page in pages:
+        values = {(span.label, page.text(span)) for span in page.gold}
+        if not values or values - seen:
+            yield page
+        seen |= values

@@ -1,0 +1,82 @@
+"""Reads files in other processes, ahead of whoever uses them. A bad file costs only itself."""
+
+import collections
+import concurrent.futures
+import logging
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from typing import NamedTuple
+
+from layoutlm_jax.document import Document
+from layoutlm_jax.errors import LayoutLMError
+
+Reader = Callable[[str], Document]
+
+_FILES_AHEAD = 8  # For each worker.
+_MAX_WORKERS = 8
+
+
+class Unreadable(NamedTuple):
+    file: str
+    error: str
+
+
+def default_workers(files: int) -> int:
+    """A core stays free for the model. A single file is read sooner than a process starts."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return 0 if files < 2 else min(max((cores or 1) - 1, 1), files, _MAX_WORKERS)
+
+
+def read_all(files: Iterable[str], read: Reader, workers: int) -> Iterator[Document | Unreadable]:
+    """In the order of `files`. With no `workers` they are read in this process."""
+    if not workers:
+        yield from (_attempt(read, file) for file in files)
+        return
+    waiting = collections.deque(files)
+    while waiting:
+        try:
+            yield from _read_ahead(waiting, read, workers)
+        except BrokenProcessPool:
+            # Any of the files under way may have crashed the PDF library: try the next alone.
+            suspect = waiting.popleft()
+            try:
+                yield from _read_ahead(collections.deque([suspect]), read, 1)
+            except BrokenProcessPool:
+                yield Unreadable(suspect, f"{suspect}: reading it crashed. Export it again.")
+
+
+def _read_ahead(
+    waiting: collections.deque[str], read: Reader, workers: int
+) -> Iterator[Document | Unreadable]:
+    """Takes a file off `waiting` only once its result is in."""
+    # Forking is unsafe once JAX has started its threads.
+    context = multiprocessing.get_context("spawn")
+    pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker)
+    started: collections.deque[concurrent.futures.Future] = collections.deque()
+    try:
+        while waiting:
+            while len(started) < min(_FILES_AHEAD * workers, len(waiting)):
+                started.append(pool.submit(_attempt, read, waiting[len(started)]))
+            result = started.popleft().result()
+            waiting.popleft()
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    logging.basicConfig(format="%(message)s")
+
+
+def _attempt(read: Reader, file: str) -> Document | Unreadable:
+    try:
+        return read(file)
+    except LayoutLMError as error:
+        return Unreadable(file, str(error))
+    except Exception as error:
+        # Even a fault of ours must not cost the rest of a folder.
+        return Unreadable(file, f"{file}: {type(error).__name__}: {error}")

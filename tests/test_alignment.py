@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
+from layoutlm_jax.data_pipelines.alignment.search import Searcher
+from layoutlm_jax.document import Document, Page
+from layoutlm_jax.extraction.values import Conventions
+from layoutlm_jax.extraction.words import split_joined
+
+
+def typeset(*lines):
+    """A document in a fixed-width font, with its lines far apart."""
+    words, boxes = [], []
+    for row, line in enumerate(lines):
+        column = 0
+        for word in line.split(" "):
+            if word:
+                words.append(word)
+                boxes.append([10 * column, 60 * row, 10 * (column + len(word)), 60 * row + 10])
+            column += len(word) + 1
+    return split_joined(Document("page", [Page(words, np.array(boxes))]))
+
+
+def found(document, text, conventions=Conventions()):  # noqa: B008
+    words = document.pages[0].words
+    return [" ".join(words[p.start : p.end]) for p in Searcher(document).find(text, conventions)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "line", "printed"),
+    [
+        ("2155", "21.55 Total $2,155.00 12,155.00", "$2,155.00"),
+        ("$1,234.56", "Summe 1 234,56 EUR", "1 234,56"),
+        ("155", "Quantity 2    155.00", "155.00"),
+        ("45", "Tax (45.00)", "(45.00)"),
+        ("45", "Discount -45.00 Total 45.00", "45.00"),
+        ("06/02/20", "Due June 2, 2020 or later", "June 2, 2020"),
+        ("2020-06-15", "Period 06/09/20-06/15/20", "06/15/20"),
+        ("2024-04-03", "Am 3. April 2024", "3. April 2024"),
+        ("2483103", "Order#:2483103 2483104", "2483103"),
+        ("2483103", "Order 2483I03", "2483I03"),
+        ("Acme Widgets, Inc.", "To: ACME WIDGETS INC - Sales", "ACME WIDGETS INC"),
+        ("Acme Widgets", "To Acrne Widgels or Acme Widgcts", "Acme Widgcts"),
+        ("Acme Widgets", "Acme Widgcts and Acme Widgets", "Acme Widgets"),
+    ],
+)
+def test_a_value_is_found_by_its_meaning(typed, line, printed):
+    assert found(typeset(line), typed) == [printed]
+
+
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [
+        ("2483103", "Order 2483104"),
+        ("Invoice series 2020", "Invoice series 2021"),
+        ("Ace", "Palace Acme"),
+        ("450", "4.50 M450 45"),
+        ("2020-02-06", "06/02/20 06/25/20"),
+        ("?", "a ? b"),
+    ],
+)
+def test_a_similar_value_is_not_taken_for_it(typed, line):
+    assert found(typeset(line), typed) == []
+
+
+def test_the_tables_own_date_order_holds_against_the_pages():
+    document = typeset("From June 2, 2020 or February 6, 2020")
+    assert found(document, "06/02/20", Conventions("dmy")) == ["February 6, 2020"]
+
+
+def labelled(examples):
+    searched = [
+        (
+            document,
+            [Sought(k, v, Searcher(document).find(v, Conventions())) for k, v in row.items()],
+        )
+        for document, row in examples
+    ]
+    captions = Captions(searched)
+    return [captions.spans(*item)[0] for item in searched]
+
+
+def test_a_coincidence_is_left_unlabelled_even_where_it_comes_first():
+    examples = [
+        (typeset(f"Price {price}.00", f"Total {total}.00"), {"total": str(total)})
+        for price, total in [(70, 70), (10, 20), (15, 45), (30, 90), (12, 24)]
+    ]
+    assert [[span.start for span in spans] for spans in labelled(examples)] == [[3]] * 5
+
+
+def test_a_value_under_two_sound_captions_is_labelled_at_both():
+    examples = [(typeset(f"Total {n}.00", f"Payable {n}.00"), {"total": str(n)}) for n in (7, 8, 9)]
+    assert [span.start for span in labelled(examples)[0]] == [1, 3]
+
+
+def test_two_fields_with_one_value_each_get_their_own_place():
+    row = {"start": "2020-06-25", "end": "2020-06-25"}
+    (spans,) = labelled([(typeset("Period 06/25/20 - 06/25/20"), row)])
+    assert [(span.label, span.start) for span in spans] == [("start", 1), ("end", 3)]
+
+
+def test_split_words_share_out_the_box_of_the_whole():
+    page = typeset("No.:12 10:30").pages[0]
+    assert page.words == ("No.:", "12", "10:30")
+    assert page.boxes[:, ::2].tolist() == [[0, 40], [40, 60], [70, 120]]
