@@ -1,18 +1,41 @@
 """Any supported file as a Document."""
 
+import contextlib
+import functools
 import json
+import logging
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import Any
 
 from etils import epath
 
-from layoutlm_jax.document import Document
+from layoutlm_jax.document import Document, Page
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.files import PathLike
-from layoutlm_jax.readers import limits, page_json, pdf
+from layoutlm_jax.files import PathLike, absolute
+from layoutlm_jax.readers import (
+    alto,
+    azure,
+    docile_ocr,
+    document_ai,
+    google_vision,
+    hocr,
+    limits,
+    page_json,
+    pictures,
+    scans,
+    textract,
+)
 from layoutlm_jax.readers.order import in_reading_order
 
-SUFFIXES = (".pdf", ".json")
+log = logging.getLogger(__name__)
+
+SUFFIXES = (".pdf", *pictures.SUFFIXES, ".json", ".hocr", ".alto", ".xml")
+# Read when named, but not looked for in folders, where most are not hOCR.
+_WEB_PAGES = (".html", ".htm", ".xhtml")
+# Each has NAME, recognises(content) and parse(content), and gets JSON with folded keys.
+_SERVICES = (textract, azure, document_ai, google_vision)
 
 
 def read(
@@ -22,17 +45,21 @@ def read(
     word_order: str = "reading",
     outside_label: str = "other",
 ) -> Document:
-    """Reads a PDF or a page's JSON. The document's id is `path`."""
+    """Reads a PDF, a scan or photo, OCR output or a page's JSON. The document's id is `path`.
+
+    `language` is Tesseract's, such as "fra+eng". With `word_order="given"`, words keep the file's
+    order. `outside_label` is the label, besides O, of words in no field. Any fault in the file is
+    a LayoutLMError that names it.
+    """
+    if word_order not in ("reading", "given"):
+        raise limits.SetupError(f'word_order is "reading" or "given", not "{word_order}".')
     name = os.fspath(path)
     with limits.naming(name):
-        if name.lower().endswith(".pdf"):
-            pages = list(pdf.read_pages(path))
-        else:
-            try:
-                content = json.loads(limits.read_bytes(path))
-            except ValueError as error:
-                raise LayoutLMError(f"not valid JSON: {error}.") from error
-            pages = list(page_json.parse(content, name, outside_label).pages)
+        pages = list(_pages(name, language, outside_label))
+        if not pages:
+            raise LayoutLMError("the file has no pages. Export it again.")
+    if not any(page.words for page in pages):
+        log.warning("%s: no text was found.", name)
     if word_order == "reading":
         pages = [in_reading_order(page, name) for page in pages]
     return Document(name, pages)
@@ -41,16 +68,104 @@ def read(
 def find_files(paths: Iterable[PathLike]) -> list[epath.Path]:
     """Each named file, and the documents in each named folder and below it, sorted by name."""
     found: list[epath.Path] = []
+    entered: set[epath.Path] = set()
     for path in map(epath.Path, paths):
-        found += _documents_below(path) if path.is_dir() else [path]
+        found += _documents_below(path, entered) if path.is_dir() else [path]
     return list(dict.fromkeys(found))
 
 
-def _documents_below(folder: epath.Path) -> Iterator[epath.Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
+def _documents_below(folder: epath.Path, entered: set[epath.Path]) -> Iterator[epath.Path]:
+    # Links may lead to a folder twice, or in a circle.
+    if absolute(folder) in entered:
+        return
+    entered.add(absolute(folder))
+    with limits.naming(folder):
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    for path in paths:
         if path.is_dir():
-            yield from _documents_below(path)
+            yield from _documents_below(path, entered)
         elif path.suffix.lower() in SUFFIXES:
             yield path
+
+
+def _pages(name: str, language: str, outside_label: str) -> Iterable[Page]:
+    suffix = PurePath(name).suffix.lower()
+    if suffix == ".pdf":
+        return scans.read_pdf(name, language)
+    if suffix in pictures.SUFFIXES:
+        return scans.read_picture(name, language)
+    if suffix not in (*SUFFIXES, *_WEB_PAGES):
+        limits.check_file(name)
+        raise limits.UnknownFormatError(
+            f"only these kinds of file are read: {', '.join(SUFFIXES)}."
+        )
+    content = limits.read_bytes(name)
+    if suffix == ".json":
+        return _json_pages(content, name, outside_label)
+    markup = hocr if suffix in (".hocr", *_WEB_PAGES) or hocr.recognises(content) else alto
+    with _parsing(markup.NAME):
+        return markup.parse(content)
+
+
+def _json_pages(text: bytes, name: str, outside_label: str) -> Iterable[Page]:
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LayoutLMError(
+            f"not valid JSON: {error}. If it was cut off, export it again."
+        ) from error
+    if _is_page(content[0] if isinstance(content, list) and content else content):
+        return page_json.parse(content, name, outside_label).pages
+    if _is_docile(content):
+        with _parsing("DocILE OCR"):
+            return docile_ocr.parse(content, name).pages
+    # Client libraries save the same answer as BlockType, blockType or block_type.
+    content = json.loads(text, object_hook=lambda item: {_fold(key): item[key] for key in item})
+    for service in _SERVICES:
+        with _parsing(service.NAME):
+            if service.recognises(content):
+                return service.parse(content)
+    raise limits.UnknownFormatError(
+        'this JSON is in no known format: a page with "words" and "boxes", '
+        f"{', '.join(service.NAME for service in _SERVICES)} or DocILE OCR."
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _fold(key: str) -> str:
+    return key.replace("_", "").lower()
+
+
+def _is_page(content: Any) -> bool:
+    """Half a page counts, so that a mistyped key is an error and not a file passed over."""
+    marks = {"words", "boxes", "actualboxes", "bboxes"}
+    return isinstance(content, dict) and not marks.isdisjoint(map(_fold, content))
+
+
+def _is_docile(content: Any) -> bool:
+    pages = content.get("pages") if isinstance(content, dict) else None
+    return isinstance(pages, list) and any(
+        isinstance(page, dict) and "page_idx" in page for page in pages
+    )
+
+
+@contextlib.contextmanager
+def _parsing(format_name: str) -> Iterator[None]:
+    """Lets each parser trust its format: a missing or ill-typed part is reported from here."""
+    try:
+        yield
+    except (
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RecursionError,
+    ) as error:
+        cause = (
+            f"{error} is missing" if isinstance(error, KeyError) else "a value is of the wrong kind"
+        )
+        raise LayoutLMError(
+            f"this looks like {format_name}, but {cause}. Export it again."
+        ) from error

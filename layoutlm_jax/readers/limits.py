@@ -36,17 +36,20 @@ def naming(path: PathLike) -> Iterator[None]:
         raise LayoutLMError(f"{path}: cannot be read: {error.strerror or error}.") from error
 
 
-def read_bytes(path: PathLike) -> bytes:
-    """The whole file, from a disk or a bucket, unless it is empty or too large."""
-    file = epath.Path(path)
-    status = file.stat()
+def check_file(path: PathLike) -> None:
+    status = epath.Path(path).stat()
     if status.is_directory:
         raise LayoutLMError("this is a folder. Name one file in it.")
     if not status.length:
         raise LayoutLMError("the file is empty. Copy or export it again.")
     if status.length > MAX_BYTES:
         raise LayoutLMError(f"{status.length:,} bytes; the limit is {MAX_BYTES:,}. Split the file.")
-    return file.read_bytes()
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The whole file, from a disk or a bucket, unless it is empty or too large."""
+    check_file(path)
+    return epath.Path(path).read_bytes()
 
 
 def check_pages(count: int) -> None:

@@ -40,6 +40,7 @@ def in_reading_order(page: Page, name: str = "a page") -> Page:
         words=[page.words[index] for index in order],
         boxes=page.boxes[order],
         styles=[page.styles[index] for index in order] if page.styles else (),
+        turns=[page.turns[index] for index in order] if page.turns else (),
         gold=sorted((piece for pieces in gold for piece in pieces), key=lambda span: span.start),
         predicted=sorted(predicted, key=lambda span: span.start),
     )
@@ -49,15 +50,28 @@ def reading_order(page: Page) -> list[int]:
     """The indices of the page's words. Text that runs another way than most comes last."""
     keys = list(zip(page.boxes.tolist(), page.words, strict=True))
     canonical = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
-    aspect = page.width / page.height if page.width > 0 < page.height else 1.0
-    turns = np.zeros(len(keys), int)[canonical]
+    turns = _turns(page, canonical)
     counts = np.bincount(turns, minlength=4)
     order: list[int] = []
     for quarter in sorted(np.flatnonzero(counts), key=lambda quarter: -counts[quarter]):
         members = canonical[turns == quarter]
-        upright = turned(page.boxes[members], -quarter, GRID, GRID)
-        order += members[_by_rows(upright, 1 / aspect if quarter % 2 else aspect)].tolist()
+        level = turned(page.boxes[members], -quarter, GRID, GRID)
+        order += members[_by_rows(level, _aspect(page, quarter))].tolist()
     return order
+
+
+def upright(page: Page) -> Page:
+    """The page as a reader would turn it, if most of its text is sideways or upside down.
+
+    Models know level text only. The words keep their places in the list, so spans carry over.
+    """
+    turns = _turns(page, np.arange(len(page.words)))
+    quarter = int(np.bincount(turns, minlength=1).argmax())
+    if not quarter:
+        return page
+    width, height = (page.height, page.width) if quarter % 2 else (page.width, page.height)
+    boxes, turns = turned(page.boxes, -quarter, GRID, GRID), (turns - quarter) % 4
+    return dataclasses.replace(page, boxes=boxes, turns=turns.tolist(), width=width, height=height)
 
 
 def turned(boxes: np.ndarray, quarters: int, width: float, height: float) -> np.ndarray:
@@ -68,6 +82,44 @@ def turned(boxes: np.ndarray, quarters: int, width: float, height: float) -> np.
     return np.stack(
         [np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)], axis=1
     )
+
+
+def _aspect(page: Page, quarters: int) -> float:
+    """The page's width over its height, once it is turned."""
+    aspect = page.width / page.height if 0 < page.width < np.inf > page.height > 0 else 1.0
+    return 1 / aspect if quarters % 2 else aspect
+
+
+def _turns(page: Page, indices: np.ndarray) -> np.ndarray:
+    """The quarter turns of these words: as the source tells, or else as their shapes suggest."""
+    if page.turns:
+        return np.array(page.turns)[indices]
+    boxes, words = page.boxes[indices], [page.words[index] for index in indices]
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T * [[_aspect(page, 0)], [1]]
+    lengths = np.array([len(word) for word in words])
+    tall = (lengths >= 4) & (heights > 1.5 * widths) & (widths > 0)
+    wide = (lengths >= 3) & (widths > heights)
+    turns = np.zeros(len(words), int)
+    if not tall.any():
+        return turns
+    # Short words have no telling shape. They go with their phrase, or with the whole page.
+    maybe = np.flatnonzero(~wide)
+    level = turned(boxes[maybe], 1, GRID, GRID)
+    phrases = [maybe[phrase] for phrase in _phrases(level, _aspect(page, 1))]
+    if tall.sum() <= wide.sum():
+        phrases = [phrase for phrase in phrases if tall[phrase].any()]
+    turns[np.concatenate(phrases)] = 3 if _runs_up(phrases, words, boxes) else 1
+    return turns
+
+
+def _runs_up(phrases: list[np.ndarray], words: list[str], boxes: np.ndarray) -> bool:
+    """Phrases tend to open with a capital, and to line up at their starts. These go bottom first."""
+    ends = [(phrase[0], phrase[-1]) for phrase in phrases]
+    capitals = sum(words[low][:1].isupper() - words[high][:1].isupper() for low, high in ends)
+    prose = [pair for pair in ends if all(words[index][:1].isalpha() for index in pair)]
+    bottoms = {boxes[low, 3] // 3 for low, _ in prose}
+    tops = {boxes[high, 1] // 3 for _, high in prose}
+    return capitals + len(tops) - len(bottoms) >= 0
 
 
 def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:

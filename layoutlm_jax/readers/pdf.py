@@ -14,9 +14,19 @@ from layoutlm_jax.readers import limits, text_layer
 def read_pages(path: PathLike) -> Iterator[Page]:
     """The text layer of each page, in the order in which the file draws it. Sizes are in points."""
     with opened(path) as document:
-        for number in range(1, len(document) + 1):
-            with contextlib.closing(document[number - 1]) as page:
-                yield text_layer.read(page, number)
+        for number, source in pages(document):
+            yield text_layer.read(source, number)
+
+
+def pages(document: pdfium.PdfDocument) -> Iterator[tuple[int, pdfium.PdfPage]]:
+    """Each page with its number, open until the next one is asked for."""
+    for index in range(len(document)):
+        if document.formenv:
+            # What was typed into a form is no part of the text layer until it is flattened.
+            with contextlib.closing(document[index]) as form:
+                pdfium.raw.FPDFPage_Flatten(form, pdfium.raw.FLAT_NORMALDISPLAY)
+        with contextlib.closing(document[index]) as page:
+            yield index + 1, page
 
 
 @contextlib.contextmanager
@@ -25,6 +35,7 @@ def opened(path: PathLike) -> Iterator[pdfium.PdfDocument]:
     with limits.naming(path):
         try:
             with contextlib.closing(pdfium.PdfDocument(limits.read_bytes(path))) as document:
+                document.init_forms()
                 limits.check_pages(len(document))
                 yield document
         except pdfium.PdfiumError as error:

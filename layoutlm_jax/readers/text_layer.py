@@ -8,7 +8,6 @@ import collections
 import ctypes
 import functools
 import math
-import re
 from collections.abc import Callable, Iterator
 from itertools import repeat
 from typing import Any
@@ -19,6 +18,7 @@ from pypdfium2 import raw
 
 from layoutlm_jax.document import GRID, Page, Style
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.readers import fonts
 from layoutlm_jax.readers.order import turned
 
 MAX_CHARACTERS = 1_000_000
@@ -29,9 +29,7 @@ STRIKE_OFFSET = 0.12
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _LINE_END_HYPHEN = 2
-_BOLD_NAME = re.compile(r"bold|black|heavy|demi|-bd|-medi(ital)?$|^cmbx|^sfbx", re.IGNORECASE)
-_ITALIC_NAME = re.compile(r"(?i:ital|obli|kursiv|^cmti)|[a-z-]It(MT)?$")
-_ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
+_CELL = 8  # Points.
 
 
 def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
@@ -81,6 +79,7 @@ def read(page: pdfium.PdfPage, number: int) -> Page:
         [words[index] for index in kept],
         (boxes[kept] * GRID / [width, height, width, height]).clip(0, GRID),
         styles=[styles[index] for index in kept],
+        turns=turns[kept].tolist(),
         number=number,
         width=width,
         height=height,
@@ -140,7 +139,7 @@ def _styles(
     text: pdfium.PdfTextPage, firsts: np.ndarray, runs: np.ndarray, struck_twice: set[int]
 ) -> list[Style]:
     """The style of each word, which is that of its first character."""
-    matrix, describe = raw.FS_MATRIX(), functools.cache(_describe_font)
+    matrix, describe = raw.FS_MATRIX(), functools.cache(fonts.describe)
     word_runs = runs[firsts].tolist()
     of_run = {}
     for run, index in dict(zip(word_runs, firsts.tolist(), strict=True)).items():
@@ -154,16 +153,6 @@ def _styles(
         slanted = abs(a * c + b * d) > 0.1 * area
         of_run[run] = Style(name, round(size, 2), bold, italic or slanted)
     return [of_run[run] for run in word_runs]
-
-
-def _describe_font(address: int) -> tuple[str, bool, bool]:
-    """A font's name without its subset prefix, and whether it is bold and italic."""
-    font, buffer = ctypes.cast(address, raw.FPDF_FONT), ctypes.create_string_buffer(256)
-    raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
-    name = re.sub(r"^[A-Z]{6}\+", "", buffer.value.decode(errors="replace"))
-    flags = max(raw.FPDFFont_GetFlags(font), 0)
-    bold = bool(_BOLD_NAME.search(name) or flags & _FORCE_BOLD_FLAG)
-    return name, bold, bool(_ITALIC_NAME.search(name) or flags & _ITALIC_FLAG)
 
 
 def _struck_twice(page: pdfium.PdfPage, runs: np.ndarray) -> set[int]:
@@ -202,18 +191,20 @@ def _coincide(first: list[float], second: list[float], share: float) -> bool:
 def _merge_strikes(words: list[str], boxes: np.ndarray, styles: list[Style]) -> list[int]:
     """The words to keep. A word that is drawn again on the same spot is kept once, made bold."""
     corners, kept = boxes.tolist(), []
-    seen: dict[tuple[str, int], list[int]] = {}
+    # By text and by square of the page, so that a word meets only its neighbours.
+    seen: dict[tuple[str, int, int], list[int]] = {}
+    repeated = {word for word, count in collections.Counter(words).items() if count > 1}
     for index, (word, box) in enumerate(zip(words, corners, strict=True)):
-        band = int(box[1] // 4)
-        for other in (
-            *seen.get((word, band), ()),
-            *seen.get((word, band - 1), ()),
-            *seen.get((word, band + 1), ()),
-        ):
+        if word not in repeated:
+            kept.append(index)
+            continue
+        x, y = box[0] / _CELL, box[1] / _CELL
+        near = [(word, int(x + dx), int(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)]
+        for other in (other for key in near for other in seen.get(key, ())):
             if _coincide(box, corners[other], STRIKE_OFFSET):
                 styles[other] = styles[other]._replace(bold=True)
                 break
         else:
-            seen.setdefault((word, band), []).append(index)
+            seen.setdefault((word, int(x), int(y)), []).append(index)
             kept.append(index)
     return kept
