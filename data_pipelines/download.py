@@ -22,6 +22,10 @@ _BLOCK_BYTES = 1 << 18
 _FAULTS = (OSError, http.client.HTTPException, ValueError)
 
 
+class RefusedError(LayoutLMError):
+    """The server has no such file, or none for this user."""
+
+
 def download(url: str, target: PathLike, *, secret: str = "") -> None:
     """Fetches `url` unless `target` exists. Processes that share a disk fetch it once.
 
@@ -37,8 +41,7 @@ def download(url: str, target: PathLike, *, secret: str = "") -> None:
             return
         # Raised here, outside any `except`, so that no error that holds the address is chained.
         if fault := _fetch_while_it_advances(url, part, target.name):
-            message = f"Could not download {url} to {target}: {fault}"
-            raise LayoutLMError(_without(secret, message))
+            raise type(fault)(_without(secret, f"Could not download {url} to {target}: {fault}"))
         if is_remote(target):
             with replacing(target) as draft, draft.open("wb") as sink, part.open("rb") as source:
                 shutil.copyfileobj(source, sink)
@@ -56,25 +59,27 @@ def _part_file(target: epath.Path) -> Path:
     return cache / "downloads" / f"{hashlib.sha256(str(target).encode()).hexdigest()[:20]}.part"
 
 
-def _fetch_while_it_advances(url: str, part: Path, name: str) -> str:
-    """Returns what went wrong, or nothing."""
+def _fetch_while_it_advances(url: str, part: Path, name: str) -> LayoutLMError | None:
+    """Returns what went wrong, if anything."""
     while True:
         before = _size(part)
         try:
             _fetch(url, part, name)
-            return ""
+            return None
         except urllib.error.HTTPError as error:
             error.close()
+            answer = f"the server answered {error.code} {error.reason}."
+            if error.code in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+                return RefusedError(f"{answer} Check the address, and your token if it needs one.")
             if error.code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not before:
-                advice = "Try again later."
-                if error.code < HTTPStatus.INTERNAL_SERVER_ERROR:
-                    advice = "Check the address, and your token if it needs one."
-                return f"the server answered {error.code} {error.reason}. {advice}"
+                return LayoutLMError(f"{answer} Try again later.")
             part.unlink()
         except _FAULTS as error:
             if _size(part) <= before:
-                cause = getattr(error, "reason", error)
-                return f"{cause}. Mend that and run the command again; the download will continue."
+                return LayoutLMError(
+                    f"{getattr(error, 'reason', error)}. Check the network and the disk, and run "
+                    "the command again; the download will continue."
+                )
 
 
 def _fetch(url: str, part: Path, name: str) -> None:

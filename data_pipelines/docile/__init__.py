@@ -1,0 +1,1 @@
+"""The parts of the DocILE data set: its fields as spans, and its archives."""

@@ -1,0 +1,130 @@
+"""DocILE's key-field task (KILE): predictions in its format, and its evaluator's scores."""
+
+import importlib.util
+import logging
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from layoutlm_jax.document import GRID, Document, Page, Span
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import PathLike, absolute, read_json, write_json
+from layoutlm_jax.readers import docile_store
+
+log = logging.getLogger(__name__)
+
+MAX_FIELDS_PER_PAGE = 1000  # The evaluator refuses a file with more.
+# Only these run over several lines. Two amounts, one above the other, are two fields.
+_WRAPPING = ("_address", "_name", "_terms")
+_METRICS = {"average_precision": "AP", "precision": "precision", "recall": "recall", "f1": "f1"}
+
+
+def write_kile(documents: Iterable[Document], path: PathLike) -> None:
+    """Writes the predicted key fields. A document may come in parts, each with the same id."""
+    fields: dict[str, list[dict[str, Any]]] = {}
+    for document in documents:
+        found = fields.setdefault(document.id, [])
+        found += (field for page in document.pages for field in _key_fields(page))
+    write_json(path, fields)
+
+
+def official_scores(path: PathLike, data_dir: PathLike, split: str) -> dict[str, float] | None:
+    """Scores a file from `write_kile` on a whole split, or None without docile-benchmark.
+
+    A document with no predictions counts as missed. One that cannot be read is left out.
+    """
+    if importlib.util.find_spec("docile") is None:
+        return None
+    from docile.dataset import CachingConfig, Dataset, Field
+    from docile.evaluation import evaluate_dataset
+
+    source = docile_store.find_split(absolute(data_dir), split)
+    if source is None:
+        raise LayoutLMError(
+            f"{data_dir} has no {split}.json, which the official evaluator needs. "
+            "Set data.eval_split to one of DocILE's own splits."
+        )
+    predictions = read_json(path)
+    # The evaluator reads only local files, and writes to them, so it gets a copy.
+    with tempfile.TemporaryDirectory() as copy, docile_store.open_store(source) as store:
+        ids = store.ids(split)
+        if strangers := predictions.keys() - set(ids):
+            raise LayoutLMError(
+                f'{path} has documents that are not in the split "{split}", such as '
+                f"{min(strangers)}. Name the split on which the predictions were made."
+            )
+        ids = [id_ for id_ in ids if _copied(store, id_, Path(copy))]
+        fields = {
+            id_: [Field.from_dict(field) for field in predictions.get(id_, ())] for id_ in ids
+        }
+        if not any(fields.values()):
+            return dict.fromkeys(_METRICS, 0.0)  # The evaluator refuses to score nothing.
+        try:
+            dataset = Dataset(split, copy, False, False, CachingConfig.OFF, docids=ids)
+            metrics = evaluate_dataset(dataset, fields, {}).get_metrics("kile")
+        except (LookupError, OSError, TypeError, ValueError) as error:
+            raise LayoutLMError(
+                f"The official evaluator cannot score {path} on {source}: {error!r}. "
+                'It needs annotated documents, and OCR with "snapped_geometry".'
+            ) from error
+    return {ours: float(metrics[theirs]) for ours, theirs in _METRICS.items()}
+
+
+def _copied(store: docile_store.Store, id_: str, folder: Path) -> bool:
+    try:
+        if Path(id_).name != id_:
+            raise LayoutLMError("an id is a file's name, without any folder.")
+        for name in (f"ocr/{id_}.json", f"annotations/{id_}.json"):
+            write_json(folder / name, store.load(name))
+    except LayoutLMError as error:
+        log.warning("The official score leaves out document %s: %s", id_, error)
+        return False
+    return True
+
+
+def _key_fields(page: Page) -> list[dict[str, Any]]:
+    by_label: dict[str, list[Span]] = {}
+    for span in sorted(page.predicted):
+        if not span.label.startswith("line_item_"):
+            by_label.setdefault(span.label, []).append(span)
+    fields = [
+        _field(page, pieces) for spans in by_label.values() for pieces in _joined(page, spans)
+    ]
+    return sorted(fields, key=lambda field: -field["score"])[:MAX_FIELDS_PER_PAGE]
+
+
+def _joined(page: Page, spans: list[Span]) -> list[list[Span]]:
+    """Groups one label's spans into fields, for other words may lie between an address's lines."""
+    boxes = np.array([page.box(span) for span in spans])
+    near, far = boxes[:, :2], boxes[:, 2:]
+    apart_x, apart_y = (np.maximum(near[:, None], near) - np.minimum(far[:, None], far)).T
+    word_heights = page.boxes[:, 3] - page.boxes[:, 1]
+    heights = np.array([word_heights[span.start : span.end].max() for span in spans])
+    line = np.maximum.outer(heights, heights)
+    linked = (apart_y < -line / 2) & (apart_x <= line)
+    if spans[0].label.endswith(_WRAPPING):
+        linked |= (apart_x < 0) & (apart_y <= line)
+    # With no word between two spans, one could have held both, so they are meant as two fields.
+    adjacent = np.equal.outer([span.end for span in spans], [span.start for span in spans])
+    _, groups = connected_components(np.triu(linked & ~adjacent), directed=False)
+    fields: dict[int, list[Span]] = {}
+    for group, span in zip(groups, spans, strict=True):
+        fields.setdefault(group, []).append(span)
+    return list(fields.values())
+
+
+def _field(page: Page, pieces: list[Span]) -> dict[str, Any]:
+    lefts, tops, rights, bottoms = zip(*map(page.box, pieces), strict=True)
+    # Boxes were rounded down to the grid, so the far edges lie up to one step further.
+    box = (min(lefts), min(tops), max(rights) + 1, max(bottoms) + 1)
+    return {
+        "fieldtype": pieces[0].label,
+        "page": page.number - 1,
+        "bbox": [min(edge / GRID, 1.0) for edge in box],
+        "text": " ".join(page.text(piece) for piece in pieces),
+        "score": float(min(piece.confidence for piece in pieces)),
+    }
