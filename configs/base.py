@@ -1,17 +1,11 @@
 """Every field and its default. An experiment's config starts from one of these functions."""
 
-import os
-
 from ml_collections import ConfigDict
 
 from layoutlm_jax.configs import fields
+from layoutlm_jax.files import data_dir
 
 RELEASED_MODEL = "microsoft/layoutlm-base-uncased"
-
-
-def data_dir(name: str) -> str:
-    """The folder of a data set, under $LAYOUTLM_JAX_DATA or else under ./data."""
-    return f"{os.environ.get('LAYOUTLM_JAX_DATA') or 'data'}/{name}"
 
 
 def training(task: str) -> ConfigDict:
@@ -100,4 +94,35 @@ def masked_lm() -> ConfigDict:
     config.train.warmup_share = 0.05
     with config.unlocked():
         config.data.mask_share = 0.15
+    return config
+
+
+def on_docile(config: ConfigDict) -> ConfigDict:
+    with config.unlocked():
+        config.data.name = "docile"
+        config.data.dir = data_dir("docile")
+        config.data.eval_split = "val"
+        config.data.word_order = "given"
+        config.data.chunks = 0  # How many of the 94 unlabelled chunks to use; 0 for all.
+    return config
+
+
+def small_on_generated(config: ConfigDict) -> ConfigDict:
+    with config.unlocked():
+        config.data.name = "generated"
+        config.data.kinds = ("payslip", "invoice")
+        config.data.documents = 1500
+    config.data.window = 256
+    config.data.overlap = min(config.data.overlap, 32)
+    config.model.init = ""
+    config.model.vocabulary = ""
+    config.model.vocabulary_size = 2000
+    config.model.num_layers = 2
+    config.model.hidden_size = 64
+    config.model.num_heads = 2
+    config.model.dropout = 0.0
+    config.train.batch_size = 8
+    config.train.learning_rate = 3e-3
+    config.train.schedule = "linear"
+    config.train.warmup_share = 0.1
     return config

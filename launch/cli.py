@@ -18,6 +18,8 @@ COMMANDS = {
     "toc": "get the outline of a PDF",
     "sweep": "train many seeds and variations",
     "compare": "test whether systems really differ",
+    "report": "write the tables and plots of a run or sweep",
+    "reproduce": "reproduce the paper's tables",
 }
 Command = Callable[[Sequence[str]], int | None]
 
@@ -49,7 +51,7 @@ def run(command: Command, arguments: Sequence[str] | None = None) -> None:
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:11}{summary}" for name, summary in COMMANDS.items())
     top = parser("", f"{listing}\n\nExample: layoutlm-jax train --config=quickstart")
     top.prog = "layoutlm-jax"
     top.add_argument("--version", action="version", version=__version__)

@@ -28,6 +28,11 @@ def cache_dir() -> epath.Path:
     return absolute(os.environ.get("LAYOUTLM_JAX_CACHE") or f"{user_cache}/layoutlm-jax")
 
 
+def data_dir(name: str) -> str:
+    """The folder of a data set, under $LAYOUTLM_JAX_DATA or else under ./data."""
+    return f"{os.environ.get('LAYOUTLM_JAX_DATA') or 'data'}/{name}"
+
+
 def read_json(path: PathLike) -> Any:
     try:
         return json.loads(epath.Path(path).read_bytes())

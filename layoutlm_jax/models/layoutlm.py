@@ -69,7 +69,9 @@ class Embeddings(nn.Module):
             + table("position", config.max_position_embeddings)(position_ids)
             + table("token_type", config.type_vocab_size).embedding[0]
         )
-        layout = x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
+        layout = (
+            x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
+        )
         return layer_norm(config, "norm")(text + layout)
 
 

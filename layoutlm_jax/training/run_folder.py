@@ -75,6 +75,20 @@ class RunFolder:
             files.write_json(self.path / "environment.json", _environment(devices))
             yield
 
+    def check_data(self, digests: Mapping[str, str]) -> None:
+        """Refuses to continue on other data than the run began with."""
+        record = self.path / "data.json"
+        if not (self._has_progress() and record.exists()):
+            if self.is_writer:
+                files.write_json(record, digests)
+        elif changed := [
+            k for k, digest in files.read_json(record).items() if digests[k] != digest
+        ]:
+            raise LayoutLMError(
+                f"{self.path} holds a run on other data: the training {changed[0]} changed. "
+                "Choose another --workdir."
+            )
+
     def _lock(self) -> contextlib.AbstractContextManager[Any]:
         if files.is_remote(self.path):
             return contextlib.nullcontext()  # Buckets have no lock that ends with its holder.
@@ -89,7 +103,7 @@ class RunFolder:
         if not (self.path / "config.json").exists():
             return
         before, now = flatten(self.config()), flatten(json.loads(json.dumps(config)))
-        if not (self.scores.exists() or self.model.exists() or any(self._saved_steps())):
+        if not self._has_progress():
             return  # A start that failed, say on a mistyped path, leaves nothing to protect.
         changes = [
             f"\n  {field}: was {before.get(field)!r}, now {now.get(field)!r}"
@@ -104,9 +118,9 @@ class RunFolder:
                 "Choose another --workdir. Only more epochs or steps extend a run."
             )
 
-    def _saved_steps(self) -> Iterator[str]:
-        if self.checkpoints.exists():
-            yield from (path.name for path in self.checkpoints.iterdir() if path.name.isdigit())
+    def _has_progress(self) -> bool:
+        steps = self.checkpoints.iterdir() if self.checkpoints.exists() else ()
+        return self.scores.exists() or self.model.exists() or any(s.name.isdigit() for s in steps)
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,0 +1,11 @@
+"""A short pre-training on generated documents. Its model/ can be quickstart's `model.init`."""
+
+from ml_collections import ConfigDict
+
+from layoutlm_jax.configs import base
+
+
+def get_config() -> ConfigDict:
+    config = base.small_on_generated(base.masked_lm())
+    config.train.epochs = 1
+    return config

@@ -1,0 +1,91 @@
+"""The TFDS builder that stores a chunk's pages as ArrayRecords. It needs no TensorFlow."""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow_datasets as tfds
+
+from layoutlm_jax.data_pipelines.chunk import Chunk
+from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.files import cache_dir
+
+# TFDS would otherwise look for this data set in Google's public bucket.
+tfds.core.utils.gcs_utils._is_gcs_disabled = True
+tfds.disable_progress_bar()
+
+SPLIT = "pages"
+
+
+class EmptyChunkError(Exception):
+    """TFDS cannot store a split with no example."""
+
+
+class PageRecords(tfds.core.GeneratorBasedBuilder):
+    """One record a page, in the chunk's order, with a summary that spares reading them all."""
+
+    VERSION = tfds.core.Version("1.0.0")
+
+    def __init__(self, chunk: Chunk) -> None:
+        self._chunk = chunk
+        config = tfds.core.BuilderConfig(name=chunk.fingerprint)
+        self.builder_configs = {config.name: config}  # Or TFDS warns of an unlisted one.
+        super().__init__(
+            data_dir=cache_dir(),
+            config=config,
+            file_format="array_record",
+        )
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        # Words and spans are JSON: one string decodes many times faster than a list of them.
+        features = {
+            "page": tfds.features.Text(),
+            "boxes": tfds.features.Tensor(shape=(None, 4), dtype=np.int32),
+        }
+        return tfds.core.DatasetInfo(
+            builder=self,
+            features=tfds.features.FeaturesDict(features),
+            metadata=tfds.core.MetadataDict(),
+            disable_shuffling=True,
+        )
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+        return {SPLIT: self._generate_examples()}
+
+    def _generate_examples(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        groups: list[str] = []
+        digest = hashlib.sha256()
+        for document in self._chunk.read():
+            for page in document.pages:
+                example = to_example(document, page)
+                yield len(groups), example
+                groups.append(document.group or document.id)
+                digest.update(example["page"].encode() + page.boxes.tobytes())
+        if not groups:
+            raise EmptyChunkError
+        runs = [(group, len(list(run))) for group, run in itertools.groupby(groups)]
+        self.info.metadata.update(groups=runs, digest=digest.hexdigest())
+
+
+def to_example(document: Document, page: Page) -> dict[str, Any]:
+    fields = {
+        "id": document.id,
+        "group": document.group,
+        "words": page.words,
+        "gold": [(s.label, int(s.start), int(s.end), 1.0, s.well_formed) for s in page.gold],
+        "number": page.number,
+        "width": float(page.width),
+        "height": float(page.height),
+        "repaired_boxes": page.repaired_boxes,
+    }
+    return {"page": json.dumps(fields, separators=(",", ":")), "boxes": page.boxes}
+
+
+def from_example(example: Mapping[str, Any]) -> Document:
+    fields = json.loads(example["page"])
+    name, group, gold = fields.pop("id"), fields.pop("group"), fields.pop("gold")
+    page = Page(boxes=example["boxes"], gold=[Span(*span) for span in gold], **fields)
+    return Document(name, [page], group)

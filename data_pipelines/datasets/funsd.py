@@ -1,0 +1,58 @@
+"""FUNSD (Jaume et al., 2019), with word boxes, in the annotations' own word order."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from etils import epath
+from ml_collections import ConfigDict
+from PIL import Image
+
+from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
+from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import absolute, read_json
+from layoutlm_jax.readers.order import in_reading_order
+
+_FOLDERS = {"train": "training_data", "test": "testing_data"}
+
+
+def chunks(data: ConfigDict, split: str) -> list[Chunk]:
+    if split not in _FOLDERS:
+        raise LayoutLMError(f"FUNSD has no split {split!r}. Choose train or test.")
+    folder = absolute(data.dir) / _FOLDERS[split] / "annotations"
+    if not folder.is_dir():
+        raise LayoutLMError(
+            f"{folder} is missing. Accept FUNSD's terms at https://guillaumejaume.github.io/FUNSD/, "
+            "unpack it, and pass --config.data.dir=FOLDER."
+        )
+    forms = sorted(folder.glob("[!.]*.json"))
+    version = fingerprint([*forms, *map(_scan, forms)], data.word_order)
+    return [Chunk(split, version, functools.partial(_read, forms, data.word_order))]
+
+
+def _scan(form: epath.Path) -> epath.Path:
+    return form.parent.parent / "images" / f"{form.stem}.png"
+
+
+def _read(forms: Sequence[epath.Path], word_order: str) -> Iterator[Document]:
+    for form in forms:
+        entities = read_json(form)
+        try:
+            page = _page(entities["form"], form)
+        except (LayoutLMError, KeyError, TypeError) as error:
+            raise LayoutLMError(f"{form} is not a FUNSD annotation: {error}") from error
+        yield Document(form.stem, [in_reading_order(page) if word_order == "reading" else page])
+
+
+def _page(entities: list[dict], form: epath.Path) -> Page:
+    words, spans = [], []
+    for entity in entities:
+        # Empty words mark ticks and signatures. Published scores leave them out too.
+        written = [word for word in entity["words"] if word["text"].strip()]
+        if written and entity["label"] != "other":
+            spans.append(Span(entity["label"].upper(), len(words), len(words) + len(written)))
+        words += written
+    with _scan(form).open("rb") as file:
+        size = Image.open(file).size
+    texts, boxes = [word["text"] for word in words], [word["box"] for word in words]
+    return Page.from_pixels(texts, boxes, *size, gold=spans)

@@ -1,0 +1,77 @@
+"""The Grain pipeline from records to updates."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+
+import grain
+import numpy as np
+
+from layoutlm_jax.data_pipelines.batching import Batcher
+from layoutlm_jax.document import Document
+from layoutlm_jax.training import parallel
+from layoutlm_jax.training.task import Feed, Update
+
+
+def page_feed(
+    pages: Sequence[Document],
+    batcher: Batcher,
+    *,
+    batch_size: int,
+    seed: int,
+    rows_per_device: int,
+    workers: int = 0,
+) -> Feed:
+    """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
+    updates = _Updates(
+        grain.MapDataset.source(pages).shuffle(seed).repeat(),
+        len(pages),
+        batcher,
+        batch_size,
+        seed,
+        parallel.host(),
+        rows_per_device * parallel.local_devices(),
+    )
+
+    def from_step(step: int) -> Iterator[Update]:
+        steps = grain.MapDataset.range(step, 2**40).map(updates.rows)
+        stream = steps.to_iter_dataset(grain.ReadOptions(num_threads=1, prefetch_buffer_size=2))
+        if workers:
+            stream = stream.mp_prefetch(grain.MultiprocessingOptions(num_workers=workers))
+        for rows, examples in stream:
+            count = len(rows.inputs.input_ids) // updates.rows_at_once
+            yield Update(parallel.micro_batches(rows, count), examples)
+
+    return Feed(updates.steps_per_epoch, from_step)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Updates:
+    shuffled: grain.MapDataset
+    pages: int
+    batcher: Batcher
+    batch_size: int
+    seed: int
+    host: tuple[int, int]
+    rows_at_once: int
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return math.ceil(self.pages / self.batch_size)
+
+    def rows(self, step: int) -> tuple[object, int]:
+        """This host's rows, and the number of pages over all hosts.
+
+        A page's masks depend on its place in the stream alone, so not on the number of hosts.
+        """
+        epoch, batch = divmod(step, self.steps_per_epoch)
+        places = range(epoch * self.pages, (epoch + 1) * self.pages)
+        places = places[batch * self.batch_size :][: self.batch_size]
+        index, hosts = self.host
+        examples = [
+            example
+            for place in places[index::hosts]
+            for page in self.shuffled[place].pages
+            for example in self.batcher.examples(page, np.random.default_rng([self.seed, place]))
+        ]
+        return self.batcher.rows(examples, self.rows_at_once), len(places)

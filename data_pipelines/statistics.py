@@ -1,0 +1,87 @@
+"""What `prepare` reports about the data."""
+
+import collections
+import dataclasses
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from layoutlm_jax.document import Document
+from layoutlm_jax.tokenizer import Tokenizer
+
+Counter = collections.Counter[str]
+
+
+@dataclasses.dataclass
+class Statistics:
+    pages: int = 0
+    groups: int = 0
+    words: int = 0
+    tokens: int = 0
+    outside_words: int = 0
+    long_pages: int = 0
+    repaired_boxes: int = 0
+    repeated_pages: int = 0  # With the same words as a page of an earlier split.
+    shared_groups: int = 0  # That an earlier split has too.
+    labels: dict[str, int] = dataclasses.field(default_factory=dict)  # Entities that open with B-.
+    stray_labels: dict[str, int] = dataclasses.field(default_factory=dict)  # And with I-.
+
+
+def measure(
+    splits: Mapping[str, Iterable[Document]], tokenizer: Tokenizer, window: int
+) -> dict[str, Statistics]:
+    result = {}
+    earlier_texts: set[bytes] = set()
+    earlier_groups: set[str] = set()
+    for name, documents in splits.items():
+        result[name] = split = Statistics()
+        texts, groups, labels, strays = set(), set(), Counter(), Counter()
+        for document in documents:
+            groups.add(document.group or f"{name}/{document.id}")
+            for page in document.pages:
+                tokens = sum(map(len, tokenizer.pieces(page.words)))
+                labelled = {word for span in page.gold for word in range(span.start, span.end)}
+                text = hashlib.blake2b("\0".join(page.words).encode(), digest_size=8).digest()
+                split.pages += 1
+                split.words += len(page.words)
+                split.tokens += tokens
+                split.outside_words += len(page.words) - len(labelled)
+                split.long_pages += tokens + 2 > window
+                split.repaired_boxes += page.repaired_boxes
+                split.repeated_pages += bool(page.words) and text in earlier_texts
+                texts.add(text)
+                labels.update(span.label for span in page.gold if span.well_formed)
+                strays.update(span.label for span in page.gold if not span.well_formed)
+        split.groups, split.shared_groups = len(groups), len(groups & earlier_groups)
+        split.labels, split.stray_labels = (
+            dict(sorted(labels.items())),
+            dict(sorted(strays.items())),
+        )
+        earlier_texts |= texts
+        earlier_groups |= groups
+    return result
+
+
+def format_statistics(splits: Mapping[str, Statistics], labelled: bool = True) -> str:
+    columns = list(splits.values())
+    counts = {
+        "pages": "pages",
+        "groups": "groups",
+        "words": "words",
+        "tokens": "tokens",
+        "long pages (several windows)": "long_pages",
+        "repaired boxes": "repaired_boxes",
+        "pages repeated from an earlier split": "repeated_pages",
+        "groups shared with an earlier split": "shared_groups",
+    }
+    rows = [["", *splits]]
+    rows += [[name, *(f"{getattr(c, field):,}" for c in columns)] for name, field in counts.items()]
+    if labelled:
+        labels = sorted({label for column in columns for label in column.labels})
+        rows += [[label, *(f"{c.labels.get(label, 0):,}" for c in columns)] for label in labels]
+        rows += [
+            ["entities that open with I-", *(f"{sum(c.stray_labels.values()):,}" for c in columns)],
+            ["O", *(f"{c.outside_words:,}" for c in columns)],
+            ["share of O", *(f"{c.outside_words / max(c.words, 1):.1%}" for c in columns)],
+        ]
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(row[0].ljust(width) + "".join(f"{c:>13}" for c in row[1:]) for row in rows)

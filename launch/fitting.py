@@ -1,0 +1,128 @@
+"""What the tagging and masked-LM experiments share: the starting model, and the call to the loop."""
+
+import dataclasses
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import jax
+from ml_collections import ConfigDict
+
+from layoutlm_jax import hub, runtime
+from layoutlm_jax.data_pipelines.batching import Batcher
+from layoutlm_jax.data_pipelines.feed import page_feed
+from layoutlm_jax.data_pipelines.records import Pages
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.models import hf
+from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.saved_model import SavedModel, Settings
+from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.training import loop
+from layoutlm_jax.training.objectives import LayoutLMObjective
+from layoutlm_jax.training.optimizer import Recipe
+from layoutlm_jax.training.run_folder import RunFolder
+from layoutlm_jax.training.task import Feed
+
+log = logging.getLogger(__name__)
+
+VOCABULARY_PAGES = 50_000
+
+
+def tokenizer(config: ConfigDict, training: Pages) -> Tokenizer:
+    if source := config.model.init or config.model.vocabulary:
+        return Tokenizer.load(source)
+    sample = training.sample(VOCABULARY_PAGES)
+    words = (word for document in sample for page in document.pages for word in page.words)
+    return Tokenizer.learn(words, config.model.vocabulary_size)
+
+
+def settings(config: ConfigDict, task: str) -> Settings:
+    data = config.data
+    if not 0 <= data.overlap < data.window - 2:
+        raise LayoutLMError(f"data.overlap must be from 0 to {data.window - 3}, below data.window.")
+    return Settings(task, data.window, data.overlap, data.word_order)
+
+
+def initial_model(config: ConfigDict, tokenizer: Tokenizer, settings: Settings) -> SavedModel:
+    model, tags = config.model, settings.scheme.names
+    checkpoint = hub.local_folder(model.init, hub.WEIGHT_FILES) if model.init else None
+    shape = dataclasses.replace(
+        _shape(config, checkpoint, tokenizer),
+        num_labels=len(tags),
+        hidden_dropout_prob=model.dropout,
+        attention_probs_dropout_prob=model.dropout,
+        dtype=runtime.fastest_dtype() if model.dtype == "auto" else model.dtype,
+        rematerialize=config.runtime.rematerialize,
+    )
+    params = initial_params(settings.network(shape), config.seed, checkpoint, tags)
+    return SavedModel(shape, params, tokenizer, settings)
+
+
+def _shape(config: ConfigDict, checkpoint: Path | None, tokenizer: Tokenizer) -> LayoutLMConfig:
+    model = config.model
+    if checkpoint is None:
+        return LayoutLMConfig(
+            vocab_size=tokenizer.size,
+            hidden_size=model.hidden_size,
+            num_hidden_layers=model.num_layers,
+            num_attention_heads=model.num_heads,
+            intermediate_size=4 * model.hidden_size,
+            max_position_embeddings=max(512, config.data.window),
+        )
+    shape = hf.to_config(hf.read_config(checkpoint), model.init)
+    if config.data.window > shape.max_position_embeddings:
+        limit = shape.max_position_embeddings
+        raise LayoutLMError(f"{model.init} has {limit} positions. Set data.window={limit}.")
+    if tokenizer.size > shape.vocab_size:
+        raise LayoutLMError(f"{model.init}: its tokenizer has more pieces than its weights.")
+    if model.num_layers > shape.num_hidden_layers:
+        log.warning("%s has %d layers, so the model does too.", model.init, shape.num_hidden_layers)
+        return shape
+    return dataclasses.replace(shape, num_hidden_layers=model.num_layers)
+
+
+def feed(config: ConfigDict, training: Pages, batcher: Batcher) -> Feed:
+    pages_per_device = config.train.batch_size / jax.device_count()
+    return page_feed(
+        training,
+        batcher,
+        batch_size=config.train.batch_size,
+        seed=config.seed,
+        rows_per_device=config.runtime.rows_per_device or runtime.rows_per_device(pages_per_device),
+        workers=config.runtime.workers,
+    )
+
+
+def fit(
+    config: ConfigDict,
+    run: RunFolder,
+    model: SavedModel,
+    objective: LayoutLMObjective,
+    training: Pages,
+    batcher: Batcher,
+    validate: Callable[[SavedModel], dict[str, float]] | None,
+) -> SavedModel:
+    """The model after training."""
+    vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
+    run.check_data({"pages": training.digest(), "vocabulary": vocabulary})
+    log.info(
+        "Training %d layers on %s pages, in %s, on %d x %s.",
+        model.config.num_hidden_layers,
+        f"{len(training):,}",
+        model.config.dtype,
+        jax.device_count(),
+        jax.devices()[0].device_kind,
+    )
+    params = loop.train(
+        model.params,
+        objective,
+        feed(config, training, batcher),
+        run,
+        recipe=Recipe(**config.train),
+        seed=config.seed,
+        checkpoint_minutes=config.runtime.checkpoint_minutes,
+        validate=validate and (lambda params: validate(dataclasses.replace(model, params=params))),
+    )
+    return dataclasses.replace(model, params=params)

@@ -1,0 +1,70 @@
+"""predictions.jsonl: one line a page, with its gold and predicted entities."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from layoutlm_jax import files
+from layoutlm_jax.document import GRID, Document, Page, Span
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.labels import to_spans, to_tags
+
+
+def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[dict[str, Any]]:
+    """Entities are BIO tags, one a word; where they may overlap, spans."""
+
+    def entities(spans: Sequence[Span], page: Page) -> list[Any]:
+        if overlapping:
+            return [{"label": span.label, "start": span.start, "end": span.end} for span in spans]
+        return to_tags(spans, len(page.words))
+
+    return [
+        {
+            "id": document.page_id(page),
+            "group": document.group,
+            "page": page.number,
+            "size": [page.width, page.height],
+            "words": page.words,
+            "boxes": page.boxes.tolist(),
+            "gold": entities(page.gold, page),
+            "predicted": entities(page.predicted, page),
+            "confidences": [round(span.confidence, 6) for span in page.predicted],
+        }
+        for document in documents
+        for page in document.pages
+    ]
+
+
+def from_line(line: dict[str, Any]) -> Document:
+    words, number = line["words"], line.get("page", 1)
+    gold, predicted = (_spans(line.get(side), len(words)) for side in ("gold", "predicted"))
+    if len(line.get("confidences", ())) == len(predicted) > 0:
+        pairs = zip(predicted, line["confidences"], strict=True)
+        predicted = [span._replace(confidence=confidence) for span, confidence in pairs]
+    width, height = line.get("size", (GRID, GRID))
+    page = Page(words, line["boxes"], gold, predicted, number=number, width=width, height=height)
+    name = str(line["id"]).removesuffix(f"#{number}" if number > 1 else "")
+    return Document(name, [page], line.get("group", ""))
+
+
+def read(path: files.PathLike) -> list[Document]:
+    """One document for each line."""
+    documents = []
+    for number, line in enumerate(files.read_json_lines(path), 1):
+        try:
+            documents.append(from_line(line))
+        except LayoutLMError as error:
+            raise LayoutLMError(f"{path}, page {number}: {error}") from error
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise LayoutLMError(
+                f"{path}, page {number} is not in the form of a run's predictions.jsonl: "
+                "an object with id, words, boxes, gold and predicted."
+            ) from error
+    return documents
+
+
+def _spans(entities: list[Any] | None, words: int) -> list[Span]:
+    if not entities or isinstance(entities[0], dict):
+        return [Span(span["label"], span["start"], span["end"]) for span in entities or ()]
+    if len(entities) != words:
+        raise LayoutLMError(f"{words} words but {len(entities)} tags. Give one tag a word.")
+    return to_spans(entities)

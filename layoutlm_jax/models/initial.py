@@ -1,0 +1,58 @@
+"""The weights that training starts from: a checkpoint's where it has them, else random."""
+
+import logging
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from flax import linen as nn
+from flax import traverse_util
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.models import hf
+
+log = logging.getLogger(__name__)
+
+
+def initial_params(
+    model: nn.Module, seed: int, checkpoint: Path | None = None, tags: Sequence[str] = ()
+) -> hf.Params:
+    """`model` takes a checkpoint's first layers, and its tagging head if that has these `tags`."""
+    loaded = traverse_util.flatten_dict(_load(model, checkpoint, tags)) if checkpoint else {}
+    shapes = traverse_util.flatten_dict(hf.shapes(model))
+    return traverse_util.unflatten_dict(
+        {
+            path: loaded[path] if path in loaded else _random(path, wanted.shape, seed)
+            for path, wanted in shapes.items()
+        }
+    )
+
+
+def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
+    content, tensors = hf.read_config(checkpoint), hf.read_tensors(checkpoint)
+    if content.get("id2label") != {str(index): tag for index, tag in enumerate(tags)}:
+        tensors = {name: tensors[name] for name in tensors if not name.startswith("classifier.")}
+    params, missing = hf.from_tensors(tensors, model, checkpoint)
+
+    from_bert = content["model_type"] == "bert"
+    encoder = [name for name in missing if name.startswith("layoutlm.")]
+    if lost := [name for name in encoder if not (from_bert and "_position_embeddings" in name)]:
+        more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
+        raise LayoutLMError(
+            f"{checkpoint} lacks encoder weights: {', '.join(lost[:20])}{more}. "
+            "Give a whole LayoutLM or BERT checkpoint."
+        )
+    if encoder:
+        log.info("The checkpoint is a BERT, so the 2D position embeddings are new.")
+    if any(name.startswith("cls.") for name in missing):
+        log.warning("The checkpoint has no masked-LM head, so the head is new and starts random.")
+    return params
+
+
+def _random(path: tuple[str, ...], shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """Drawn on the host: nothing to compile, and the same on every kind of device."""
+    if len(shape) == 1:
+        return np.full(shape, path[-1] == "scale", np.float32)
+    generator = np.random.default_rng([seed, zlib.crc32("/".join(path).encode())])
+    return generator.standard_normal(shape, np.float32) * np.float32(0.02)

@@ -1,0 +1,90 @@
+"""Running a tagging model over documents."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+
+import jax
+import numpy as np
+
+from layoutlm_jax import runtime
+from layoutlm_jax.batch import Inputs, Packing
+from layoutlm_jax.document import Document, Page
+from layoutlm_jax.encoding import NO_WORD, encode
+from layoutlm_jax.models import hf
+from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.heads import LayoutLMForTokenClassification
+from layoutlm_jax.saved_model import SavedModel
+from layoutlm_jax.tag_scheme import LogProbabilities
+
+# Enough to pack rows well, and few enough that results keep flowing.
+PAGES_AT_ONCE = 32
+
+
+class Tagger:
+    """Tags in float32 unless told otherwise, so that a model gives the same tags everywhere."""
+
+    def __init__(self, model: SavedModel, dtype: str = "float32") -> None:
+        self.model = model
+        self._config = dataclasses.replace(model.config, dtype=dtype, rematerialize=False)
+        self._params = jax.device_put(model.params, jax.local_devices()[0])
+
+    def tag(self, documents: Iterable[Document], valid_only: bool = True) -> Iterator[Document]:
+        """The same documents, in order, with each page's `predicted` filled in."""
+        scheme = self.model.settings.scheme
+        for document, scores in self.log_probabilities(documents):
+            pages = [
+                dataclasses.replace(page, predicted=scheme.decode(page_scores, valid_only))
+                for page, page_scores in zip(document.pages, scores, strict=True)
+            ]
+            yield dataclasses.replace(document, pages=pages)
+
+    def log_probabilities(
+        self, documents: Iterable[Document]
+    ) -> Iterator[tuple[Document, list[LogProbabilities]]]:
+        """Each document with one array a page. Pages of neighbouring documents share rows."""
+        for group in _grouped(documents):
+            pages = [page for document in group for page in document.pages]
+            scores = (
+                page_scores
+                for start in range(0, len(pages), PAGES_AT_ONCE)
+                for page_scores in self._score(pages[start : start + PAGES_AT_ONCE])
+            )
+            for document in group:
+                yield document, [next(scores) for _ in document.pages]
+
+    def _score(self, pages: Sequence[Page]) -> list[LogProbabilities]:
+        settings, tokenizer = self.model.settings, self.model.tokenizer
+        windows = [encode(page, tokenizer, settings.window, settings.overlap) for page in pages]
+        rows = runtime.rows_per_device(PAGES_AT_ONCE)
+        packing = Packing([window for page in windows for window in page], settings.window, rows)
+        inputs, tracks = packing.inputs(), len(settings.scheme.tracks)
+        parts = [
+            _forward(
+                self._params, Inputs(*(a[row : row + rows] for a in inputs)), self._config, tracks
+            )
+            for row in range(0, packing.shape[0], rows)
+        ]
+        packed, places = np.concatenate(parts), iter(packing.places)
+        blank = packed[0, :0]
+        return [
+            np.concatenate([blank, *(packed[next(places)][w.words != NO_WORD] for w in page)])
+            for page in windows
+        ]
+
+
+@functools.partial(jax.jit, static_argnums=(2, 3))
+def _forward(params: hf.Params, inputs: Inputs, config: LayoutLMConfig, tracks: int) -> jax.Array:
+    logits = LayoutLMForTokenClassification(config).apply({"params": params}, *inputs)
+    assert isinstance(logits, jax.Array)
+    return jax.nn.log_softmax(logits.reshape(*logits.shape[:2], tracks, -1)).reshape(logits.shape)
+
+
+def _grouped(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    group: list[Document] = []
+    for document in documents:
+        group.append(document)
+        if sum(len(member.pages) or 1 for member in group) >= PAGES_AT_ONCE:
+            yield group
+            group = []
+    yield group
