@@ -31,23 +31,23 @@ def download(url: str, target: PathLike, *, secret: str = "") -> None:
 
     `secret` is a part of the address that stays out of every message and file.
     """
-    target = epath.Path(target)
-    if target.exists():
+    file = epath.Path(target)
+    if file.exists():
         return
-    part = _part_file(target)
+    part = _part_file(file)
     part.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(part.with_suffix(".lock")):
-        if target.exists():
+        if file.exists():
             return
         # Raised here, outside any `except`, so that no error that holds the address is chained.
-        if fault := _fetch_while_it_advances(url, part, target.name):
-            raise type(fault)(_without(secret, f"Could not download {url} to {target}: {fault}"))
-        if is_remote(target):
-            with replacing(target) as draft, draft.open("wb") as sink, part.open("rb") as source:
+        if fault := _fetch_while_it_advances(url, part, file.name):
+            raise type(fault)(_without(secret, f"Could not download {url} to {file}: {fault}"))
+        if is_remote(file):
+            with replacing(file) as draft, draft.open("wb") as sink, part.open("rb") as source:
                 shutil.copyfileobj(source, sink)
             part.unlink()
         else:
-            part.replace(target)
+            part.replace(file)
         part.with_suffix(".version").unlink()
 
 

@@ -115,7 +115,9 @@ def test_another_pdf_reader_finds_every_word_on_its_box(tmp_path, seed, kind):
         words = pdf.pages[0].extract_words(use_text_flow=True)
     assert tuple(word["text"] for word in words) == page.words
     boxes = np.array([[word[edge] for edge in ("x0", "top", "x1", "bottom")] for word in words])
-    assert np.abs(boxes * 1000 / ([page.width, page.height] * 2) - page.boxes).max() < 3
+    error = boxes * 1000 / ([page.width, page.height] * 2) - page.boxes
+    assert np.abs(error[:, [0, 2]]).max() < 1
+    assert np.abs(error[:, 3]).max() < 2  # Readers differ on how far a line reaches upward.
 
 
 def test_splits_have_their_sizes_and_share_no_firm():

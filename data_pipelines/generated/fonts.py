@@ -11,8 +11,9 @@ FAMILIES = (
     ("Times-Roman", "Times-Bold"),
     ("Courier", "Courier-Bold"),
 )
-# A word's box, above and below its baseline, as shares of the font size.
-ASCENT, DESCENT = 0.8, 0.2
+# A word's box, above and below its baseline, as shares of the font size. Near what PDFium
+# reports, so that a model trained on these boxes knows those read from a PDF.
+ASCENT, DESCENT = 0.9, 0.24
 
 _GLYPH = re.compile(r"^C (-?\d+) ; WX (\d+) ; N (\w+)", re.MULTILINE)
 _BY_NAME = {"quotesingle": "'", "sterling": "£", "Euro": "€"}

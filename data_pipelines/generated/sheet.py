@@ -70,7 +70,7 @@ class Sheet:
         self.width, self.height = design.choice((A4, LETTER))
         self._family = design.choices(fonts.FAMILIES, (3, 2, 1))[0]
         self._size = design.uniform(7.5, 10.5)
-        self._leading = design.uniform(1.25, 1.55)
+        self._leading = design.uniform(1.3, 1.55)
         self._margin = design.uniform(28, 68)
         self._top = design.uniform(24, 80)
         self._band_gap = design.uniform(0.8, 4.5) * self._size

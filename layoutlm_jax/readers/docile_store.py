@@ -103,7 +103,7 @@ def open_store(path: epath.Path) -> Iterator[Store]:
         return
     with path.open("rb") as file:
         try:
-            archive = zipfile.ZipFile(file)  # type: ignore[call-overload]
+            archive = zipfile.ZipFile(file)
         except zipfile.BadZipFile as error:
             raise LayoutLMError(
                 f"{path} is not a whole zip file. Delete it and download it again."
