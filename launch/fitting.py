@@ -1,4 +1,4 @@
-"""What the tagging and masked-LM experiments share: the starting model, and the call to the loop."""
+"""What tagging and masked LM share: the starting model, and the call to the loop."""
 
 import dataclasses
 import hashlib

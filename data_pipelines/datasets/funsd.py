@@ -22,7 +22,7 @@ def chunks(data: ConfigDict, split: str) -> list[Chunk]:
     folder = absolute(data.dir) / _FOLDERS[split] / "annotations"
     if not folder.is_dir():
         raise LayoutLMError(
-            f"{folder} is missing. Accept FUNSD's terms at https://guillaumejaume.github.io/FUNSD/, "
+            f"{folder} is missing. Accept the terms at https://guillaumejaume.github.io/FUNSD/, "
             "unpack it, and pass --config.data.dir=FOLDER."
         )
     forms = sorted(folder.glob("[!.]*.json"))

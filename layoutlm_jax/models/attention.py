@@ -7,7 +7,12 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from layoutlm_jax.models.dropout import Seed, dropout
-from layoutlm_jax.models.matmul import product, product_left_transposed, product_right_transposed
+from layoutlm_jax.models.matmul import (
+    product,
+    product_left_transposed,
+    product_right_transposed,
+    transposed,
+)
 
 Heads = Float[Array, "rows heads tokens width"]
 Segments = Int[Array, "rows tokens"]
@@ -44,8 +49,8 @@ def _backward(
     mean = jnp.sum(gradient * output, axis=-1, keepdims=True)
     of_scores = kept * product_right_transposed(gradient, value, dtype) - weights * mean
     of_query = product(of_scores, key, dtype)
-    of_key = product_left_transposed(query, of_scores, dtype).mT
-    of_value = product_left_transposed(gradient, kept, dtype).mT
+    of_key = transposed(product_left_transposed(query, of_scores, dtype))
+    of_value = transposed(product_left_transposed(gradient, kept, dtype))
     return of_query, of_key, of_value, None, None
 
 
