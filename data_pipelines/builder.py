@@ -28,6 +28,7 @@ class PageRecords(tfds.core.GeneratorBasedBuilder):
     """One record a page, in the chunk's order, with a summary that spares reading them all."""
 
     VERSION = tfds.core.Version("1.0.0")
+    builder_configs: Mapping[str, Any] = {}
 
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
