@@ -65,8 +65,9 @@ def speed(paths: list[Path], rounds: int) -> None:
             for ours, theirs in zip(map(set, pages), words[peer], strict=True)
             for word in theirs
         ]
+        ratio = statistics.median(seconds[peer]) / median
         print(
-            f"| {name} | {len(pages) / median:.1f} | {statistics.median(seconds[peer]) / median:.1f}x "
+            f"| {name} | {len(pages) / median:.1f} | {ratio:.1f}x "
             f"| {sum(map(len, pages)):,} | {statistics.mean(found):.1%} |"
         )
 

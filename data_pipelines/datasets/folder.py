@@ -7,6 +7,7 @@ import collections
 import functools
 import logging
 import os
+import posixpath
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ from ml_collections import ConfigDict
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.files import absolute
+from layoutlm_jax.files import absolute, is_remote
 from layoutlm_jax.readers import formats, limits
 
 log = logging.getLogger(__name__)
@@ -77,8 +78,9 @@ def file_chunks(data: ConfigDict, files: Sequence[epath.Path], folder: epath.Pat
     skip_bad = "outside_label" not in data
     result = []
     for batch in _batches(entries(files, folder, data.group_pattern)):
-        with limits.naming(folder):
-            version = fingerprint((entry.path for entry in batch), batch, options, skip_bad)
+        # A link to nowhere is reported when it is read, like any other bad file.
+        present = (entry.path for entry in batch if is_remote(entry.path) or entry.path.exists())
+        version = fingerprint(present, batch, options, skip_bad)
         read = functools.partial(_read, batch, options, skip_bad)
         result.append(Chunk(f"files-{len(result):05d}", version, read))
     return result
@@ -93,7 +95,8 @@ def entries(files: Sequence[epath.Path], folder: epath.Path, group_pattern: str)
     names = [PurePosixPath(file.relative_to(folder).as_posix()) for file in files]
     short = [name.with_suffix("") if name.suffix.lower() == ".json" else name for name in names]
     uses = collections.Counter([*names, *short])
-    depth = len(os.path.commonprefix([name.parent.parts for name in names]))
+    parents = [name.parent for name in names]
+    depth = len(PurePosixPath(posixpath.commonpath(parents or [""])).parts)
 
     result = []
     for file, name, stem in zip(files, names, short, strict=True):

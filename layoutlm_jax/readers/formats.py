@@ -56,6 +56,7 @@ def read(
     name = os.fspath(path)
     with limits.naming(name):
         pages = list(_pages(name, language, outside_label))
+        limits.check_pages(len(pages))
         if not pages:
             raise LayoutLMError("the file has no pages. Export it again.")
     if not any(page.words for page in pages):

@@ -51,6 +51,8 @@ def _pieces(page: dict[str, Any], response: dict[str, Any]) -> Iterator[ocr_word
     words = _spelled_words(page) or _listed_words(response, text)
     starts, cursor = [], 0
     for piece, _ in words:
+        while text[cursor : cursor + 1].isspace():
+            cursor += 1
         starts.append(text.find(piece, cursor, cursor + len(piece) + 20))
         cursor = cursor if starts[-1] < 0 else starts[-1] + len(piece)
     for (piece, polygon), start, end in zip(words, starts, [*starts[1:], -1], strict=False):
@@ -69,6 +71,9 @@ def _spelled_words(page: dict[str, Any]) -> list[tuple[str, Any]]:
 
 
 def _listed_words(response: dict[str, Any], text: str) -> list[tuple[str, Any]]:
-    """Document AI's export to this format has no symbols. A first entry may be the whole text."""
+    """Document AI's export to this format has no symbols, and drops some last characters.
+
+    In Vision's own answers, the first entry is the whole text.
+    """
     words = [(at["description"], at["boundingpoly"]) for at in response.get("textannotations", [])]
     return words[1:] if len(words) > 1 and words[0][0].strip() == text.strip() else words

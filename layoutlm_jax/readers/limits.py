@@ -8,7 +8,7 @@ from etils import epath
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike
 
-MAX_BYTES = 500_000_000
+MAX_BYTES = 250_000_000
 MAX_PAGES = 2_000
 MAX_PIXELS = 120_000_000
 

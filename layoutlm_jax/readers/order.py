@@ -113,7 +113,7 @@ def _turns(page: Page, indices: np.ndarray) -> np.ndarray:
 
 
 def _runs_up(phrases: list[np.ndarray], words: list[str], boxes: np.ndarray) -> bool:
-    """Phrases tend to open with a capital, and to line up at their starts. These go bottom first."""
+    """Phrases, here listed from the bottom up, tend to open with a capital and to start in line."""
     ends = [(phrase[0], phrase[-1]) for phrase in phrases]
     capitals = sum(words[low][:1].isupper() - words[high][:1].isupper() for low, high in ends)
     prose = [pair for pair in ends if all(words[index][:1].isalpha() for index in pair)]
@@ -128,7 +128,8 @@ def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
     heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
     levels = (y - _skew(x * aspect, y, heights, phrases) * x * aspect).tolist()
-    sizes, lefts = heights.tolist(), boxes[:, 0].tolist()
+    # OCR boxes fit the ink, so a lone dash is far lower than the line that it stands on.
+    sizes, lefts = np.maximum(heights, 0.75 * np.median(heights)).tolist(), boxes[:, 0].tolist()
 
     def mean(values: list[float], phrase: list[int]) -> float:
         return sum(values[index] for index in phrase) / len(phrase)

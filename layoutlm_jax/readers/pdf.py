@@ -26,6 +26,8 @@ def pages(document: pdfium.PdfDocument) -> Iterator[tuple[int, pdfium.PdfPage]]:
             with contextlib.closing(document[index]) as form:
                 pdfium.raw.FPDFPage_Flatten(form, pdfium.raw.FLAT_NORMALDISPLAY)
         with contextlib.closing(document[index]) as page:
+            if not min(page.get_size()) >= 1:
+                raise LayoutLMError(f"page {index + 1} is cropped to nothing. Undo the crop.")
             yield index + 1, page
 
 

@@ -28,6 +28,9 @@ MAX_SECONDS = 600
 STAMP_WORDS = 40
 # Control codes, private codes and U+FFFD: what a font with no map to Unicode yields.
 _UNREADABLE = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+# Letters mapped to other letters or to signs. Codes and serial numbers can look the same.
+_UNSPEAKABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{5}|^[^aeiouy\x80-\uffff]*$")
+_WORD_LIKE = re.compile(r"""[A-Za-z]{3}|[!"#&'*;<=>?@\\^]{2}""")
 
 
 def read_picture(path: PathLike, language: str) -> Iterator[Page]:
@@ -55,10 +58,15 @@ def read_pdf(path: PathLike, language: str) -> Iterator[Page]:
             yield page
 
 
-def is_garbled(page: Page) -> bool:
+def _is_garbled(page: Page) -> bool:
     """Whether many words are unreadable. Lone symbols, such as bullets, do not count."""
     words = [word for word in page.words if len(word) > 1] or page.words
     return sum(bool(_UNREADABLE.search(word[1:] or word)) for word in words) > len(words) / 5
+
+
+def _is_gibberish(page: Page) -> bool:
+    words = {word for word in page.words if len(word) > 3 and _WORD_LIKE.search(word)}
+    return len(words) >= 10 and sum(bool(_UNSPEAKABLE.search(w)) for w in words) > len(words) / 2
 
 
 def recognise(picture: Image.Image, language: str) -> Page:
@@ -97,9 +105,16 @@ def recognise(picture: Image.Image, language: str) -> Page:
 
 
 def _mended(page: Page, source: pdfium.PdfPage, name: str, language: str) -> Page:
-    garbled = is_garbled(page)
+    garbled = _is_garbled(page)
     if garbled:
         log.warning("%s, page %d: the text layer is garbled; trying OCR.", name, page.number)
+    elif _is_gibberish(page):
+        log.warning(
+            "%s, page %d: the text layer may be garbled. If the page shows other text than it "
+            "yields, save it as a picture.",
+            *(name, page.number),
+        )
+        return page
     elif page.words and (len(page.words) > STAMP_WORDS or _picture_share(source) < 0.5):
         return page
     picture = pictures.render(source, _scale(page.width, page.height, 300 / 72)).convert("L")

@@ -200,7 +200,7 @@ def _merge_strikes(words: list[str], boxes: np.ndarray, styles: list[Style]) -> 
             continue
         x, y = box[0] / _CELL, box[1] / _CELL
         near = [(word, int(x + dx), int(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)]
-        for other in (other for key in near for other in seen.get(key, ())):
+        for other in (other for key in near for other in seen.get(key, [])[-8:]):
             if _coincide(box, corners[other], STRIKE_OFFSET):
                 styles[other] = styles[other]._replace(bold=True)
                 break

@@ -11,9 +11,11 @@ NAME = "Textract"
 
 def recognises(content: Any) -> bool:
     first = content[0] if isinstance(content, list) and content else content
-    return isinstance(first, dict) and (
-        bool(first.keys() & {"documentmetadata", "jobstatus"})
-        or "blocktype" in str(first.get("blocks", [])[:1])
+    if not isinstance(first, dict):
+        return False
+    blocks = first.get("blocks")
+    return bool(first.keys() & {"documentmetadata", "jobstatus"}) or (
+        isinstance(blocks, list) and any(isinstance(b, dict) and "blocktype" in b for b in blocks)
     )
 
 
