@@ -1,6 +1,6 @@
 """How preparation's time and memory grow with the number of documents.
 
-python -m benchmarks.preparation [--documents 2000 20000] [--dir=FOLDER]
+python -m benchmarks.preparation [--documents 2000 10000 20000] [--dir=FOLDER]
 
 The documents are generated invoices, zipped as DocILE's unlabelled chunks are, 10,000 to a chunk.
 Each size is prepared in a new process with an empty cache. Imports are not timed.
@@ -51,7 +51,7 @@ def _peak_megabytes() -> float:
 
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--documents", type=int, nargs="+", default=[2000, 20_000])
+    parser.add_argument("--documents", type=int, nargs="+", default=[2000, 10_000, 20_000])
     parser.add_argument("--dir", type=Path, help="keeps the generated documents for another run")
     options = parser.parse_args(arguments)
     print("| Documents | Seconds | ms a document | MB after imports | Peak MB |")

@@ -91,10 +91,11 @@ def parse(annotation: Any, pages: int, name: str) -> tuple[list[Field], str]:
             for entry, box in zip(entries, boxes, strict=True)
         ]
         cluster = annotation["metadata"].get("cluster_id")
+        group = "" if cluster is None else f"cluster-{int(cluster)}"
     except (AttributeError, KeyError, LayoutLMError, OverflowError, TypeError, ValueError) as error:
         raise LayoutLMError(
             f'{name}: expected "metadata", and fields that each have a "fieldtype", a "page" and '
-            f'a "bbox" of four numbers ({error!r}).'
+            f'a "bbox" of four numbers ({type(error).__name__}: {error}).'
         ) from error
     for field in fields:
         if field.label not in LABELS:
@@ -105,8 +106,8 @@ def parse(annotation: Any, pages: int, name: str) -> tuple[list[Field], str]:
                 f"but the OCR has {pages} page(s)."
             )
         if not (np.abs(field.box) <= GRID + GRID_SLACK).all():
-            raise LayoutLMError(f'{name}: the "bbox" of {field.label} must run from 0 to 1.')
-    return fields, "" if cluster is None else f"cluster-{cluster}"
+            raise LayoutLMError(f'{name}: the "bbox" of {field.label} must be numbers from 0 to 1.')
+    return fields, group
 
 
 def with_gold(page: Page, fields: Sequence[Field]) -> Page:
