@@ -33,6 +33,7 @@ setup(
         "optax>=0.2.6",
         "orbax-checkpoint>=0.12",
         "pillow>=11",
+        "pypdf>=6",
         "pypdfium2>=5",
         "rapidfuzz>=3",
         "safetensors>=0.5",
@@ -45,11 +46,14 @@ setup(
         "transformers>=5",
     ],
     extras_require={
+        "docile": ["docile-benchmark>=0.3.5; python_version < '3.13'"],
         "dev": [
             "hypothesis",
             "mypy",
             "pdfplumber",
             "pytest",
+            "pytest-xdist",
+            "python-dateutil",
             "ruff",
             "seqeval",
             "tensorboard",

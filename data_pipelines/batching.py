@@ -10,7 +10,7 @@ import numpy as np
 from layoutlm_jax.batch import Packing
 from layoutlm_jax.data_pipelines.masking import mask
 from layoutlm_jax.document import Page
-from layoutlm_jax.encoding import NO_WORD, Window, encode
+from layoutlm_jax.encoding import NO_WORD, Window
 from layoutlm_jax.saved_model import Settings
 from layoutlm_jax.tokenizer import Tokenizer
 from layoutlm_jax.training.objectives import IGNORED, MaskedBatch, TaggedBatch
@@ -25,7 +25,7 @@ class Batcher:
     settings: Settings
 
     def windows(self, page: Page) -> list[Window]:
-        return encode(page, self.tokenizer, self.settings.window, self.settings.overlap)
+        return self.settings.windows(page, self.tokenizer)
 
     def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
         raise NotImplementedError

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow_datasets as tfds
+from absl import logging
 
 from layoutlm_jax.data_pipelines.chunk import Chunk
 from layoutlm_jax.document import Document, Page, Span
@@ -16,6 +17,8 @@ from layoutlm_jax.files import cache_dir
 # TFDS would otherwise look for this data set in Google's public bucket.
 tfds.core.utils.gcs_utils._is_gcs_disabled = True
 tfds.disable_progress_bar()
+# It warns of every config that is not listed in advance, and ours are fingerprints.
+logging.get_absl_logger().addFilter(lambda record: "custom data config" not in str(record.msg))
 
 SPLIT = "pages"
 
@@ -28,12 +31,10 @@ class PageRecords(tfds.core.GeneratorBasedBuilder):
     """One record a page, in the chunk's order, with a summary that spares reading them all."""
 
     VERSION = tfds.core.Version("1.0.0")
-    builder_configs: Mapping[str, Any] = {}
 
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
         config = tfds.core.BuilderConfig(name=chunk.fingerprint)
-        self.builder_configs = {config.name: config}  # Or TFDS warns of an unlisted one.
         super().__init__(
             data_dir=cache_dir(),
             config=config,
@@ -77,6 +78,7 @@ def to_example(document: Document, page: Page) -> dict[str, Any]:
         "group": document.group,
         "words": page.words,
         "gold": [(s.label, int(s.start), int(s.end), 1.0, s.well_formed) for s in page.gold],
+        "turns": [int(turn) for turn in page.turns],
         "number": page.number,
         "width": float(page.width),
         "height": float(page.height),

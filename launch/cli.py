@@ -36,6 +36,7 @@ def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
 
 def run(command: Command, arguments: Sequence[str] | None = None) -> None:
     """Runs a command and exits with its status. A user's mistake gets no traceback."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("layoutlm_jax").setLevel(logging.INFO)
     try:

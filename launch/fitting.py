@@ -42,6 +42,8 @@ def settings(config: ConfigDict, task: str) -> Settings:
     data = config.data
     if not 0 <= data.overlap < data.window - 2:
         raise LayoutLMError(f"data.overlap must be from 0 to {data.window - 3}, below data.window.")
+    if data.word_order not in ("reading", "given"):
+        raise LayoutLMError(f"data.word_order is {data.word_order!r}. Choose reading or given.")
     return Settings(task, data.window, data.overlap, data.word_order)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from layoutlm_jax import runtime
 from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.encoding import NO_WORD, encode
+from layoutlm_jax.encoding import NO_WORD
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
@@ -55,7 +55,7 @@ class Tagger:
 
     def _score(self, pages: Sequence[Page]) -> list[LogProbabilities]:
         settings, tokenizer = self.model.settings, self.model.tokenizer
-        windows = [encode(page, tokenizer, settings.window, settings.overlap) for page in pages]
+        windows = [settings.windows(page, tokenizer) for page in pages]
         rows = runtime.rows_per_device(PAGES_AT_ONCE)
         packing = Packing([window for page in windows for window in page], settings.window, rows)
         inputs, tracks = packing.inputs(), len(settings.scheme.tracks)

@@ -1,0 +1,113 @@
+"""Several devices, several hosts, and runs that are cut short. These start real processes."""
+
+import json
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from layoutlm_jax.launch import train
+from tests import small
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """11 pages in batches of 5: the last batch leaves a host and most devices with nothing."""
+    folder = tmp_path_factory.mktemp("data")
+    small.write_pages(folder / "train", 11)
+    small.write_pages(folder / "test", 5, seed=1)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def alone(data, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("alone")
+    train.run_experiment(small.config(data), workdir)
+    return workdir
+
+
+@pytest.fixture
+def start(data):
+    started = []
+
+    def run(workdir, env=None, **changes):
+        flags = [*small.flags(data, **changes), f"--workdir={workdir}"]
+        command = [sys.executable, "-m", "layoutlm_jax.launch.train", *flags]
+        started.append(subprocess.Popen(command, env=os.environ | (env or {})))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+
+
+def losses(workdir):
+    return [line["loss"] for line in small.metrics(workdir)]
+
+
+def ids(workdir):
+    lines = (workdir / "predictions.jsonl").read_text().splitlines()
+    return [json.loads(line)["id"] for line in lines]
+
+
+def test_four_devices_equal_one_and_their_checkpoint_resumes_on_one(data, alone, start, tmp_path):
+    assert start(tmp_path, {"JAX_NUM_CPU_DEVICES": "4"}, train__max_steps=4).wait() == 0
+    assert len(json.loads((tmp_path / "environment.json").read_text())["devices"]) == 4
+    train.run_experiment(small.config(data), tmp_path)
+    assert losses(tmp_path) == pytest.approx(losses(alone), abs=1e-5)
+
+
+def test_two_hosts_equal_one_and_score_every_page_once(alone, start, tmp_path):
+    def run_pair(**changes):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        env = {"JAX_COORDINATOR_ADDRESS": address, "JAX_NUM_PROCESSES": "2"}
+        hosts = [
+            start(tmp_path, env | {"JAX_PROCESS_ID": index}, runtime__cluster="manual", **changes)
+            for index in "01"
+        ]
+        assert [host.wait() for host in hosts] == [0, 0]
+
+    run_pair(train__max_steps=2)
+    run_pair()
+    assert len(json.loads((tmp_path / "environment.json").read_text())["devices"]) == 2
+    assert losses(tmp_path) == pytest.approx(losses(alone), abs=1e-5)
+    assert ids(tmp_path) == ids(alone) == [f"page_{n:03}" for n in range(5)]
+
+
+def test_a_run_stopped_and_killed_ends_bit_for_bit_the_same(data, start, tmp_path):
+    recipe = {"model__dropout": 0.1, "train__epochs": 20, "train__schedule": "cosine"}
+    train.run_experiment(small.config(data, **recipe), tmp_path / "calm")
+    workdir, moments = tmp_path / "stormy", random.Random(0)
+
+    def logged():
+        file = workdir / "metrics.jsonl"
+        return file.read_text().count("\n") if file.exists() else 0
+
+    def is_saving():
+        return any("tmp" in path.name for path in (workdir / "checkpoints").iterdir())
+
+    def interrupt(number, minutes, when):
+        target = logged() + 2
+        process = start(workdir, **recipe, runtime__checkpoint_minutes=minutes)
+        while logged() < target or not when():
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.send_signal(number)
+        return process.wait()
+
+    assert interrupt(signal.SIGTERM, 60, lambda: True) == 128 + signal.SIGTERM
+    assert (workdir / "checkpoints" / str(logged())).exists()
+    assert interrupt(signal.SIGKILL, 0, is_saving) == -signal.SIGKILL
+    assert interrupt(signal.SIGKILL, 0, lambda: moments.random() < 0.01) == -signal.SIGKILL
+    train.run_experiment(small.config(data, **recipe), workdir)
+
+    calm, stormy = (path / "model/model.safetensors" for path in (tmp_path / "calm", workdir))
+    assert calm.read_bytes() == stormy.read_bytes()
+    assert losses(workdir) == losses(tmp_path / "calm")
+    assert [line["step"] for line in small.metrics(workdir)] == [*range(1, 61)]

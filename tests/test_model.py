@@ -1,0 +1,135 @@
+import dataclasses
+import json
+import logging
+
+import jax
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from layoutlm_jax.batch import Packing
+from layoutlm_jax.document import Document
+from layoutlm_jax.encoding import encode
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.models import hf
+from layoutlm_jax.models.attention import attend
+from layoutlm_jax.models.dropout import keep_mask
+from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
+from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.saved_model import SavedModel, Settings
+from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.training.objectives import TaggedBatch, Tagging
+from tests import small
+
+MODEL = LayoutLMForTokenClassification(small.CONFIG)
+SEED = np.array([7, 9], np.uint32)
+
+
+@pytest.fixture(scope="module")
+def saved():
+    params = jax.tree.map(lambda w: w * 10 if w.ndim > 1 else w, initial_params(MODEL, 0))
+    settings = Settings("tagging", window=64, overlap=8, labels=("NET", "TAX"))
+    return SavedModel(small.CONFIG, params, small.tokenizer(), settings)
+
+
+def pages():
+    words = ["net", "pay", "12.50", "total"]
+    return [small.page(words * 2), small.page([]), small.page(words[::-1]), small.page(words * 30)]
+
+
+def test_packed_equals_unpacked(saved):
+    documents = [Document("d", [page]) for page in pages()]
+    together = [scores for _, (scores,) in Tagger(saved).log_probabilities(documents)]
+    assert [len(scores) for scores in together] == [8, 0, 4, 120]
+    for index in (0, 2):
+        (window,) = encode(pages()[index], saved.tokenizer, 64, 8)
+        alone = jax.jit(MODEL.apply)(
+            {"params": saved.params}, window.tokens[None], window.boxes[None]
+        )
+        expected = jax.nn.log_softmax(alone)[0, window.words >= 0]
+        np.testing.assert_allclose(together[index], expected, atol=1e-5)
+
+
+def test_bf16_gradients_are_close_to_float32_ones(saved):
+    windows = encode(pages()[3], saved.tokenizer, 64, 8)[:2]
+    batch = TaggedBatch(Packing(windows, 64).inputs(), np.indices((2, 64, 1))[1] % 5)
+
+    def gradient(dtype):
+        objective = Tagging(dataclasses.replace(small.CONFIG, dtype=dtype))
+        loss = jax.jit(jax.grad(objective.loss, has_aux=True))
+        tree, _ = loss(objective.working_copy(saved.params), batch, jax.random.key(0))
+        return np.concatenate([np.ravel(leaf).astype(float) for leaf in jax.tree.leaves(tree)])
+
+    exact, rounded = gradient("float32"), gradient("bfloat16")
+    assert 0 < np.linalg.norm(exact - rounded) < 0.05 * np.linalg.norm(exact)
+
+
+def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
+    query, key, value, weights = np.random.default_rng(0).normal(size=(4, 1, 2, 6, 4)).astype("f")
+    segments = np.array([[1, 1, 1, 2, 2, 0]])
+
+    def plain(query, key, value):
+        attention = jax.nn.softmax(query @ key.mT, where=segments == segments.T)
+        return ((attention * keep_mask(SEED, attention.shape, 0.3) / 0.7) @ value * weights).sum()
+
+    def ours(*parts):
+        return (attend(*parts, segments, SEED, 0.3, "float32") * weights).sum()
+
+    results = [jax.jit(jax.grad(f, (0, 1, 2)))(query, key, value) for f in (plain, ours)]
+    np.testing.assert_allclose(*results, atol=1e-5)
+
+
+def test_dropout_has_its_rate_and_no_pattern():
+    first, second = (np.asarray(keep_mask(SEED + n, (512, 512), 0.1)) for n in (0, 1))
+    assert first.mean() == pytest.approx(0.9, abs=0.003)
+    for other in (second, np.roll(first, 1, 0), np.roll(first, 1, 1), np.roll(second, 1)):
+        assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.01
+
+
+def checkpoint(saved, folder, rename):
+    saved.save(folder)
+    tensors = {rename(name): tensor for name, tensor in hf.to_tensors(saved.params).items()}
+    tensors.pop(None, None)
+    safetensors.numpy.save_file(tensors, folder / "model.safetensors")
+    return folder
+
+
+@pytest.mark.parametrize("prefix", ["", "bert.", "module.model."])
+def test_other_prefixes_load_and_fewer_layers_take_the_first(saved, tmp_path, prefix):
+    checkpoint(saved, tmp_path, lambda name: name.replace("layoutlm.", prefix))
+    shallow = LayoutLMForTokenClassification(dataclasses.replace(small.CONFIG, num_hidden_layers=1))
+    encoder = initial_params(shallow, 1, tmp_path)["layoutlm"]
+    expected = {name: saved.params["layoutlm"][name] for name in ("embeddings", "layer_0")}
+    jax.tree.map(np.testing.assert_array_equal, encoder, expected)
+
+
+@pytest.mark.parametrize("lost", ["layer.1.output.dense.weight", "x_position_embeddings.weight"])
+def test_missing_encoder_weights_are_listed_not_made_up(saved, tmp_path, lost):
+    checkpoint(saved, tmp_path, lambda name: None if name.endswith(lost) else name)
+    with pytest.raises(LayoutLMError, match=lost):
+        initial_params(MODEL, 0, tmp_path)
+
+
+def test_a_new_masked_lm_head_is_announced(saved, tmp_path, caplog):
+    saved.save(tmp_path)
+    with caplog.at_level(logging.WARNING):
+        initial_params(LayoutLMForMaskedLM(small.CONFIG), 0, tmp_path)
+    assert "head is new" in caplog.text
+
+
+def test_a_tagging_head_is_kept_only_for_the_same_labels(saved, tmp_path):
+    saved.save(tmp_path)
+    names, trained = saved.settings.scheme.names, saved.params["classifier"]["kernel"]
+    assert (initial_params(MODEL, 1, tmp_path, names)["classifier"]["kernel"] == trained).all()
+    assert (
+        initial_params(MODEL, 1, tmp_path, names[::-1])["classifier"]["kernel"] != trained
+    ).all()
+
+
+def test_a_model_from_a_later_release_is_refused(saved, tmp_path):
+    saved.save(tmp_path)
+    content = json.loads((tmp_path / "config.json").read_text())
+    content["layoutlm_jax"]["format_version"] += 1
+    (tmp_path / "config.json").write_text(json.dumps(content))
+    with pytest.raises(LayoutLMError, match="Upgrade"):
+        SavedModel.load(tmp_path)

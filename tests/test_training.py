@@ -1,0 +1,246 @@
+"""Whole runs in this process."""
+
+import errno
+import json
+import shutil
+
+import filelock
+import jax
+import numpy as np
+import orbax.checkpoint as ocp
+import pytest
+import torch
+import transformers
+from etils import epath
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from layoutlm_jax.data_pipelines.generated.docile import write_labeled, write_unlabeled
+from layoutlm_jax.document import Document, Span
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation import predictions
+from layoutlm_jax.launch import config_flags, evaluate, train
+from layoutlm_jax.saved_model import SavedModel
+from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.training import loop, parallel
+from layoutlm_jax.training.optimizer import Recipe
+from layoutlm_jax.training.run_folder import RunFolder
+from layoutlm_jax.training.task import Feed, Objective, Update, WeightedSum
+from tests import small
+
+RECIPE = {"train__epochs": 40, "data__window": 512, "data__overlap": 128}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    small.write_pages(folder / "train", 6)
+    small.write_pages(folder / "test", 3)
+    (folder / "train/blank.json").write_text('{"words": [], "boxes": []}')
+    novel = {"words": ["net"], "boxes": [[0, 0, 5, 5]], "labels": ["B-BONUS"]}
+    (folder / "test/novel.json").write_text(json.dumps(novel))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(data, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("run")
+    train.main([*small.flags(data, **RECIPE), f"--workdir={workdir}"])
+    return workdir
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "run")
+
+
+def test_a_run_learns_and_leaves_a_complete_folder(finished):
+    scores = json.loads((finished / "scores.json").read_text())
+    assert scores["f1"] > 0.5
+    assert (scores["unseen_labels"], scores["per_label"]["BONUS"]["recall"]) == (["BONUS"], 0)
+    assert [line["step"] for line in small.metrics(finished)] == [*range(1, 81)]
+    assert [path.name for path in (finished / "checkpoints").iterdir()] == ["80"]
+    assert json.loads((finished / "environment.json").read_text())["versions"]["jax"]
+    events = EventAccumulator(str(finished / "tensorboard")).Reload().Scalars("loss")
+    assert [e.value for e in events] == pytest.approx([m["loss"] for m in small.metrics(finished)])
+
+
+def test_a_saved_model_gives_the_same_tags_in_transformers(finished):
+    theirs, report = transformers.AutoModelForTokenClassification.from_pretrained(
+        finished / "model", output_loading_info=True
+    )
+    assert not report["missing_keys"] and not report["unexpected_keys"]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(finished / "model")
+    documents = predictions.read(finished / "predictions.jsonl")
+    tagged = Tagger(SavedModel.load(finished / "model")).tag(documents, valid_only=False)
+    for line in predictions.to_lines(tagged):
+        encoded = tokenizer(list(line["words"]), is_split_into_words=True, return_tensors="pt")
+        words = encoded.word_ids()
+        boxes = [[0] * 4, *(line["boxes"][word] for word in words[1:-1]), [1000] * 4]
+        best = theirs(**encoded, bbox=torch.tensor([boxes])).logits[0].argmax(-1)
+        firsts = [words.index(word) for word in range(len(line["words"]))]
+        assert [theirs.config.id2label[tag] for tag in best[firsts].tolist()] == line["predicted"]
+
+
+def test_a_moved_run_scores_the_same(copied, capsys):
+    evaluate.main([f"--workdir={copied}", "--json"])
+    scores = json.loads((copied / "scores.json").read_text())
+    assert json.loads(capsys.readouterr().out)["per_label"] == scores["per_label"]
+
+
+def test_an_entity_across_a_window_edge_is_found_once(finished, monkeypatch):
+    model = SavedModel.load(finished / "model")
+    page = small.page(["net"] * 1137)
+    boxes = page.boxes.copy()
+    boxes[300:500, 0] = 11
+    boxes[300, 0] = 12
+
+    def oracle(params, inputs, config, tracks):
+        tags = np.select([inputs.bbox[..., 0] == 12, inputs.bbox[..., 0] == 11], [1, 2])
+        return np.log(np.eye(config.num_labels)[tags] + 1e-9)
+
+    monkeypatch.setattr("layoutlm_jax.tagger._forward", oracle)
+    (tagged,) = Tagger(model).tag([Document("long", [type(page)(page.words, boxes)])])
+    assert [s[:3] for s in tagged.pages[0].predicted] == [(model.settings.labels[0], 300, 500)]
+
+
+def test_a_changed_config_is_shown_and_nothing_is_overwritten(data, copied):
+    before = (copied / "config.json").read_bytes()
+    with pytest.raises(LayoutLMError, match=r"train\.learning_rate: was 0.003, now 0.1"):
+        train.run_experiment(small.config(data, **RECIPE, train__learning_rate=0.1), copied)
+    with pytest.raises(LayoutLMError, match=r"train\.epochs: was 40, now 39"):
+        train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 39}), copied)
+    assert (copied / "config.json").read_bytes() == before
+
+
+def test_changed_training_pages_do_not_continue_a_run(copied):
+    run = RunFolder(epath.Path(copied))
+    digests = json.loads((copied / "data.json").read_text())
+    run.check_data(digests)
+    with pytest.raises(LayoutLMError, match="pages changed"):
+        run.check_data(digests | {"pages": "other"})
+
+
+def test_more_epochs_extend_a_run_without_compiling_again(data, finished, copied, caplog):
+    with jax.log_compiles():
+        train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 43}), copied)
+    assert "jit(accumulate)" not in caplog.text and "jit(apply)" not in caplog.text
+    assert small.metrics(copied)[:80] == small.metrics(finished)
+    assert [line["step"] for line in small.metrics(copied)] == [*range(1, 87)]
+
+
+def test_a_second_run_on_one_folder_stops(data, copied):
+    with filelock.FileLock(copied / ".lock"), pytest.raises(LayoutLMError, match="Another run"):
+        train.run_experiment(small.config(data, **RECIPE), copied)
+
+
+class Distance(Objective):
+    """One weight, pulled towards the batch."""
+
+    def loss(self, params, batch, key):
+        return WeightedSum(((params["w"] - batch) ** 2).sum(), np.float32(1))
+
+
+def pull(workdir, targets, validate=None, **recipe):
+    def from_step(step):
+        for target in targets[step:]:
+            yield Update(parallel.micro_batches(np.float32([target]), 1), 1)
+
+    return loop.train(
+        {"w": np.zeros(1, np.float32)},
+        Distance(),
+        Feed(1, from_step),
+        RunFolder(epath.Path(workdir)),
+        recipe=Recipe(len(targets), 1, 0.1, **recipe),
+        seed=0,
+        checkpoint_minutes=0,
+        validate=validate,
+    )["w"]
+
+
+def test_each_program_compiles_once_however_many_steps_there_are(tmp_path, caplog):
+    parallel._programs.cache_clear()
+    with jax.log_compiles():
+        pull(tmp_path, [9, 9, 9])
+    for program in ("working_copy", "accumulate", "apply"):
+        assert caplog.text.count(f"Compiling jit({program})") == 1
+
+
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
+    with pytest.raises(LayoutLMError, match=r"NaN or infinite at step 3.*step 2 is kept"):
+        pull(tmp_path, [9, 9, np.nan])
+    assert pull(tmp_path, [9, 9, 9]) == pytest.approx(0.3, abs=1e-4)
+
+
+def test_a_full_disk_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    pull(tmp_path, [9])
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(LayoutLMError, match=r"space.*\n.*1 is kept"),
+    ):
+        patch.setattr(ocp.CheckpointManager, "save", full)
+        pull(tmp_path, [9, 9])
+    assert pull(tmp_path, [9, 9]) == pytest.approx(0.2, abs=1e-4)
+    assert [line["step"] for line in small.metrics(tmp_path)] == [1, 2]
+
+
+def test_the_best_epoch_is_kept_and_restarted_from(tmp_path):
+    seen = []
+
+    def validate(params):
+        seen.append(float(params["w"][0]))
+        return {"loss": abs(seen[-1] - 0.2)}
+
+    assert pull(tmp_path, [9] * 5, validate, keep_best=True, restart_every=4) == pytest.approx(
+        0.2, abs=1e-4
+    )
+    assert seen == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.3], abs=1e-4)
+
+
+def test_the_papers_schedule_warms_up_then_follows_a_cosine():
+    recipe = Recipe(**config_flags.load("docile").train)
+    rates = [recipe.rate(done, 1000) / 5e-5 for done in (0, 24, 49, 50, 525, 999)]
+    assert rates == pytest.approx([0.02, 0.5, 1, 1, 0.5, 0], abs=1e-5)
+
+
+def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tmp_path):
+    write_unlabeled(tmp_path, 12, per_chunk=6)
+    write_labeled(tmp_path, {"train": 2})
+    for file in (tmp_path / "annotations").iterdir():
+        content = json.loads(file.read_text())
+        (name,) = [f for f in content["field_extractions"] if f["fieldtype"] == "vendor_name"][:1]
+        content["field_extractions"].append(name | {"fieldtype": "vendor_address"})
+        file.write_text(json.dumps(content))
+    shared = {"data__name": "docile", "data__eval_split": "train", "model__num_heads": 2}
+    shared |= {"train__learning_rate": 0.01, "model__vocabulary": "", "model__dropout": 0}
+
+    config = small.config(tmp_path, "docile", **shared, train__epochs=8)
+    scores = train.run_experiment(config, tmp_path / "pretrained")
+    assert scores["loss"] < small.metrics(tmp_path / "pretrained")[0]["loss"] - 0.5
+    model = tmp_path / "pretrained/model"
+    _, report = transformers.AutoModelForMaskedLM.from_pretrained(model, output_loading_info=True)
+    assert not report["missing_keys"]
+
+    config = small.config(tmp_path, "docile_ner", **shared, model__init=model, train__epochs=150)
+    train.run_experiment(config, tmp_path / "tagger")
+    pages = [d.pages[0] for d in predictions.read(tmp_path / "tagger/predictions.jsonl")]
+    name = next(span for span in pages[0].gold if span.label == "vendor_name")
+    found = {span[:3] for span in pages[0].predicted}
+    assert {name[:3], Span("vendor_address", name.start, name.end)[:3]} <= found
+    assert json.loads((tmp_path / "tagger/kile.json").read_text())
+    with pytest.raises(ValueError, match="layoutlm-jax"):
+        transformers.AutoConfig.from_pretrained(tmp_path / "tagger/model")
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--config.train.epoch=3", "no field train.epoch. Try: train.epochs"),
+        ("--config.train.epochs=many", "train.epochs takes a value of type int"),
+        ("--config=payslip", "No config payslip"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_traceback(command, flag, message):
+    assert message in command("train", "--config=payslips", flag, fails=True).stderr
