@@ -65,6 +65,12 @@ def test_options_reach_the_reader_and_the_fingerprint(data_with):
     assert documents(data)[0].pages[0].gold == [Span("NET", 0, 1)]
 
 
+def test_sideways_page_is_trained_on_upright(data_with, tmp_path):
+    write_pdf(tmp_path / "a.pdf", text("Net", x=60), page="/MediaBox [0 0 600 800] /Rotate 90")
+    (page,) = documents(data_with())[0].pages
+    assert (page.width, page.boxes[0, 0]) == (600, pytest.approx(100, abs=1))
+
+
 def test_ids_stay_unique_when_names_differ_only_by_json(data_with):
     data = data_with("a.pdf", "a.pdf.json", "b.json", config=base.masked_lm)
     assert ids(data) == ["a.pdf", "a.pdf.json", "b"]

@@ -21,7 +21,7 @@ from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute, is_remote
-from layoutlm_jax.readers import formats, limits
+from layoutlm_jax.readers import formats, limits, order
 
 log = logging.getLogger(__name__)
 
@@ -142,4 +142,6 @@ def _read(batch: list[Entry], options: dict[str, str], skip_bad: bool) -> Iterat
                 raise
             log.warning("Skipped %s", error)
         else:
-            yield Document(entry.id, document.pages, entry.group)
+            turn = options["word_order"] == "reading"
+            pages = [order.upright(page) if turn else page for page in document.pages]
+            yield Document(entry.id, pages, entry.group)
