@@ -1,0 +1,80 @@
+"""From a PDF to its outline: titles, nested by their numbering and their type."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.files import PathLike
+from layoutlm_jax.readers import pdf, scans
+from layoutlm_jax.titles import levels, typography
+from layoutlm_jax.titles.blocks import Block
+from layoutlm_jax.titles.context import in_context
+from layoutlm_jax.titles.segmentation import page_blocks
+
+log = logging.getLogger(__name__)
+
+# Whether each block is a title.
+Detector = Callable[[Sequence[Block]], Sequence[bool]]
+
+
+class Entry(NamedTuple):
+    """A line of an outline. Levels and pages count from 1; `top` is in points down the page."""
+
+    title: str
+    level: int
+    page: int
+    top: float = 0.0
+
+
+def read_blocks(path: PathLike) -> list[Block]:
+    """The blocks of a PDF's text layer, in reading order and with their context."""
+    blocks: list[Block] = []
+    unread = []
+    for page in pdf.read_pages(path):
+        found = [] if scans.is_garbled(page) else page_blocks(page)
+        blocks += found
+        if not found:
+            unread.append(page.number)
+    advice = "For a scan or a garbled text layer, run it through an OCR program such as OCRmyPDF."
+    if not blocks:
+        raise LayoutLMError(f"{path} has no readable text, which titles are found by. {advice}")
+    if unread:
+        log.warning(
+            "%s: no readable text on %d page(s), first on page %d. %s",
+            path,
+            len(unread),
+            unread[0],
+            advice,
+        )
+    return in_context(blocks)
+
+
+def by_typography(blocks: Sequence[Block]) -> list[bool]:
+    return [typography.is_title(block) for block in blocks]
+
+
+def outline(blocks: Sequence[Block], detect: Detector = by_typography) -> list[Entry]:
+    """The outline of one document's blocks."""
+    candidates = [block for block in blocks if not typography.is_furniture(block)]
+    titles = [block for block, found in zip(candidates, detect(candidates), strict=True) if found]
+    nested = levels.nest(titles, pages=blocks[-1].page if blocks else 0)
+    return [
+        Entry(block.text, level, block.page, block.top)
+        for block, level in zip(titles, nested, strict=True)
+    ]
+
+
+def as_markdown(entries: Sequence[Entry]) -> str:
+    """A nested list. Characters that Markdown would act on are escaped."""
+    escapes = str.maketrans({mark: f"\\{mark}" for mark in "\\`*_[]<>#~|"})
+    return "\n".join(
+        f"{'  ' * (entry.level - 1)}- {_no_list(entry.title.translate(escapes))} (page {entry.page})"
+        for entry in entries
+    )
+
+
+def _no_list(title: str) -> str:
+    """Markdown takes a leading "1." or "-" to open a list of its own."""
+    return re.sub(r"^(\d*)([.)+-] )", r"\1\\\2", title)

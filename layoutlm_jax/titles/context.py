@@ -1,0 +1,110 @@
+"""How each block stands in its document: its type beside the body's, its gaps, its repeats."""
+
+import collections
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+from layoutlm_jax.titles import furniture
+from layoutlm_jax.titles.blocks import Block, Context, letters
+from layoutlm_jax.titles.columns import Row, columns
+
+# A page's own body type, as in an appendix, prevails over the document's beyond this many characters.
+PAGE_PROSE = 600
+# Gaps in lines, and distances in blocks, are counted up to here.
+FAR = 8
+
+
+def in_context(blocks: Sequence[Block]) -> list[Block]:
+    """One document's blocks in reading order, each with its context."""
+    if not blocks:
+        return []
+    pages = collections.defaultdict(list)
+    pages_with = collections.defaultdict(set)
+    for block in blocks:
+        pages[block.page].append(block)
+        pages_with[letters(block.text)].add(block.page)
+    last_page = {text: max(numbers) for text, numbers in pages_with.items() if text}
+    styles = _characters(blocks)
+    total = styles.total() or 1
+    document_body = _body(blocks) or _usual(blocks)
+    running = furniture.running(pages, document_body.size)
+
+    placed: list[tuple[Block, Context]] = []
+    for _, page in sorted(pages.items()):
+        content = [block for block in page if block not in running]
+        body = _page_body(content, document_body)
+        placed += [(block, Context(running=True)) for block in page if block in running]
+        runs = columns(content)
+        listed = furniture.printed_contents([row for rows in runs for row in rows], last_page)
+        for rows in runs:
+            placed += _column(rows, body, set(listed))
+
+    result, to_prose = [], FAR
+    for block, context in reversed(placed):
+        context = context._replace(
+            style_share=styles[block.style] / total,
+            repeats=len(pages_with[letters(block.text)]) - 1,
+            to_prose=to_prose,
+        )
+        result.append(dataclasses.replace(block, context=context))
+        if not context.running:
+            to_prose = 0 if block.is_prose else min(to_prose + 1, FAR)
+    return result[::-1]
+
+
+def _characters(blocks: Iterable[Block]) -> collections.Counter:
+    counts: collections.Counter = collections.Counter()
+    for block in blocks:
+        counts[block.style] += len(block.text)
+    return counts
+
+
+def _usual(blocks: Sequence[Block]) -> Block:
+    style = _characters(blocks).most_common(1)[0][0]
+    return next(block for block in blocks if block.style == style)
+
+
+def _body(blocks: Sequence[Block], at_least: int = 1) -> Block | None:
+    """A block in the type of most of the prose."""
+    prose = [block for block in blocks if block.is_prose]
+    return _usual(prose) if sum(len(block.text) for block in prose) >= at_least else None
+
+
+def _page_body(blocks: Sequence[Block], document_body: Block) -> Block:
+    body = _body(blocks, PAGE_PROSE)
+    if body is None or body.bold or body.italic:
+        return document_body
+    small_print = body.font == document_body.font and body.size < document_body.size
+    return document_body if small_print else body
+
+
+def _column(
+    rows: Sequence[Row], body: Block, contents: set[Block]
+) -> Iterator[tuple[Block, Context]]:
+    cells = set(furniture.table_cells(rows))
+    left = min(row[0].left for row in rows)
+    width = max(max(block.right for row in rows for block in row) - left, 1)
+    line = body.size * 1.2 or 1
+    floors = [max(block.bottom for block in row) for row in rows]
+    ceilings = [min(block.top for block in row) for row in rows]
+    gaps = [(top - floor) / line for floor, top in zip(floors, ceilings[1:], strict=False)]
+    gaps = [FAR, *(min(max(gap, 0), FAR) for gap in gaps), FAR]
+    for index, row in enumerate(rows):
+        for block in row:
+            indent, fill = (block.left - left) / width, block.width / width
+            yield (
+                block,
+                Context(
+                    size_ratio=block.size / body.size if body.size else 1.0,
+                    bolder=block.bold and not body.bold,
+                    more_slanted=block.italic and not body.italic,
+                    other_font=block.font != body.font,
+                    gap_above=gaps[index],
+                    gap_below=gaps[index + 1],
+                    indent=indent,
+                    fill=fill,
+                    centred=indent > 0.04 and abs(2 * indent + fill - 1) < 0.06,
+                    in_contents=block in contents,
+                    in_table=block in cells,
+                ),
+            )
