@@ -13,7 +13,7 @@ setup(
     # configs, launch and data_pipelines come in through the links in layoutlm_jax/,
     # so that an install adds a single top-level name.
     packages=find_packages(include=["layoutlm_jax", "layoutlm_jax.*"]),
-    package_data={"": ["py.typed", "*.html", "*.css", "*.txt", "*.sbatch", "*.sh"]},
+    package_data={"": ["py.typed", "*.html", "*.css", "*.txt", "jobs/*"]},
     entry_points={"console_scripts": ["layoutlm-jax = layoutlm_jax.launch.cli:main"]},
     install_requires=[
         "absl-py>=2.1",

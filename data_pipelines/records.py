@@ -4,14 +4,11 @@ import bisect
 import concurrent.futures
 import contextlib
 import hashlib
-import importlib
 import io
 import itertools
 import logging
 import multiprocessing
-import pkgutil
 from collections.abc import Iterable, Sequence
-from types import ModuleType
 from typing import Any
 
 import filelock
@@ -66,15 +63,8 @@ class Pages(Sequence[Document]):
         return self[:: max(1, -(-len(self) // count))]
 
 
-def dataset(data: ConfigDict) -> ModuleType:
-    names = [module.name for module in pkgutil.iter_modules(datasets.__path__)]
-    if data.name not in names:
-        raise LayoutLMError(f"data.name is {data.name!r}. Choose from: {', '.join(names)}.")
-    return importlib.import_module(f"{datasets.__name__}.{data.name}")
-
-
 def pages(data: ConfigDict, split: str, workers: int = 0) -> Pages:
-    return Pages(prepare(dataset(data).chunks(data, split), workers))
+    return Pages(prepare(datasets.named(data.name).chunks(data, split), workers))
 
 
 def prepare(chunks: Sequence[Chunk], workers: int = 0) -> list[str]:

@@ -28,12 +28,12 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _prepare_shard(config: ConfigDict, shard: str) -> None:
-    from layoutlm_jax.data_pipelines import records
+    from layoutlm_jax.data_pipelines import datasets, records
 
     match = re.fullmatch(r"(\d+)/(\d+)", shard)
     if not match or int(match[1]) >= int(match[2]) or "name" not in config.data:
         raise LayoutLMError("--shard is I/N with I from 0 to N - 1, and is for LayoutLM configs.")
-    chunks = records.dataset(config.data).chunks(config.data, config.data.train_split)
+    chunks = datasets.named(config.data.name).chunks(config.data, config.data.train_split)
     share = chunks[int(match[1]) :: int(match[2])]
     records.prepare(share, config.runtime.workers)
     print(f"Prepared {len(share)} of {len(chunks)} chunks.")

@@ -11,6 +11,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from layoutlm_jax import files
+from layoutlm_jax.data_pipelines import datasets
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.launch import cli, config_flags
 from layoutlm_jax.launch.experiments import experiment
@@ -36,7 +37,10 @@ def main(arguments: Sequence[str]) -> None:
 
 def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any]:
     """Trains, or resumes. scores.json is written last, so a run that has it is finished."""
-    # Imported late, so that --help and a mistyped flag do not wait for JAX.
+    # Before the slow imports, so that missing data is reported at once.
+    if "name" in config.data:
+        datasets.named(config.data.name).chunks(config.data, config.data.train_split)
+
     import jax
 
     from layoutlm_jax import runtime

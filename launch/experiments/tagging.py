@@ -10,7 +10,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from layoutlm_jax import files
-from layoutlm_jax.data_pipelines import records, splits
+from layoutlm_jax.data_pipelines import datasets, splits
 from layoutlm_jax.data_pipelines.batching import TaggingBatcher
 from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.data_pipelines.statistics import Statistics, format_statistics, measure
@@ -116,7 +116,7 @@ def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
     spellings = collections.Counter(label.casefold() for label in found)
     if twins := [label for label in found if spellings[label.casefold()] > 1]:
         raise LayoutLMError(f"The labels {', '.join(twins)} differ only in case. Spell them alike.")
-    return tuple(getattr(records.dataset(config.data), "LABELS", found))
+    return tuple(getattr(datasets.named(config.data.name), "LABELS", found))
 
 
 def _tag(tagger: Tagger, pages: Any, valid_only: bool) -> Sequence[Document]:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+OUT := runs/quickstart
+
+.PHONY: quickstart test lint
+
+quickstart: .venv/installed
+	$(BIN)/layoutlm-jax train --config=quickstart_pretrain --workdir=$(OUT)/pretrained
+	$(BIN)/layoutlm-jax train --config=quickstart --workdir=$(OUT)/tagger \
+		--config.model.init=$(OUT)/pretrained/model
+	$(BIN)/python -m layoutlm_jax.launch.samples $(OUT)
+	$(BIN)/layoutlm-jax extract --model=$(OUT)/tagger/model $(OUT)/payslip.pdf --format=csv
+	$(BIN)/layoutlm-jax extract --model=$(OUT)/tagger/model $(OUT)/payslip.pdf $(OUT)/invoice.pdf \
+		--format=html --output=$(OUT)/review.html
+	$(BIN)/layoutlm-jax toc $(OUT)/report.pdf
+	@echo "Open $(OUT)/review.html to see the fields on their pages."
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: setup.py constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: setup.py constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev,docile]'
+	touch $@ .venv/installed
