@@ -1,0 +1,50 @@
+"""Text files of one score a line, as scripts, spreadsheets and people write them."""
+
+import math
+import re
+
+from etils import epath
+
+from layoutlm_jax.errors import LayoutLMError
+
+MAX_BYTES = 128 * 2**20
+_NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?) ?(%?)", re.IGNORECASE)
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MISSING = re.compile(r"nan|na|n/a|none|null|inf|infinity", re.IGNORECASE)
+
+
+def read_scores(path: epath.Path) -> list[float]:
+    """Skips empty lines, `#` comments, and headings above the first score."""
+    scores: list[float] = []
+    for number, line in enumerate(_text(path).splitlines(), 1):
+        cell = " ".join(line.split()).strip(",;\"' ").replace("−", "-")
+        is_heading = not scores and cell[:1].isalpha() and not _MISSING.fullmatch(cell)
+        # A spreadsheet's failed formula, such as #DIV/0!, is a missing score and no comment.
+        is_comment = cell.startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cell)
+        if cell and not is_heading and not is_comment:
+            scores.append(_score(cell, f"{path}, line {number}"))
+    if not scores:
+        raise LayoutLMError(f"{path} holds no scores. Write one number a line, and nothing else.")
+    return scores
+
+
+def _text(path: epath.Path) -> str:
+    if path.stat().length > MAX_BYTES:
+        raise LayoutLMError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for scores.")
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeError as error:
+        raise LayoutLMError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _score(cell: str, place: str) -> float:
+    match = _NUMBER.fullmatch(cell)
+    score = float(match[1].replace(",", ".")) if match else math.nan
+    if not match or not math.isfinite(score):
+        raise LayoutLMError(f"{place}: {cell[:40]!r} is not a score. Write one number a line.")
+    if _THOUSANDS_OR_DECIMALS.fullmatch(match[1]):
+        raise LayoutLMError(
+            f"{place}: the comma in {cell} may mark decimals or thousands. "
+            "Write decimals with a point, and thousands with no mark."
+        )
+    return score / 100 if match[2] else score
