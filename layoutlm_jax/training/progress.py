@@ -2,9 +2,12 @@
 
 import json
 import sys
+import time
 from typing import Any
 
-from tensorboardX import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.event_file_writer import EventFileWriter
 from tqdm import tqdm
 
 from layoutlm_jax import files
@@ -24,7 +27,11 @@ class Progress:
             run.metrics.read_text().splitlines(True)[:done] if run.metrics.exists() else []
         )
         self.flush()
-        self._events = SummaryWriter(str(run.path / "tensorboard"), purge_step=done + 1)
+        self._events = EventFileWriter(str(run.path / "tensorboard"))
+        # Tells TensorBoard to drop what an earlier start logged from this step on.
+        self._events.add_event(
+            Event(step=done + 1, session_log=SessionLog(status=SessionLog.START))
+        )
         self._bar = tqdm(
             total=steps,
             initial=done,
@@ -40,8 +47,10 @@ class Progress:
         if not files.is_remote(self._run.path):  # An object in a bucket cannot be appended to.
             with self._run.metrics.open("a") as file:
                 file.write(self._lines[-1])
-        for name, value in values.items():
-            self._events.add_scalar(name, value, step)
+        scalars = [Summary.Value(tag=name, simple_value=value) for name, value in values.items()]
+        self._events.add_event(
+            Event(step=step, wall_time=time.time(), summary=Summary(value=scalars))
+        )
         speed = values[f"{self._unit}_per_second"]
         self._bar.set_postfix_str(f"loss {values['loss']:.4f}, {speed:.1f} {self._unit}/s", False)
         self._bar.update()
