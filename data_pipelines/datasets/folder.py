@@ -76,7 +76,7 @@ def file_chunks(data: ConfigDict, files: Sequence[epath.Path], folder: epath.Pat
     }
     # A lost labelled page changes the scores. A lost page of a pre-training corpus does not.
     skip_bad = "outside_label" not in data
-    result = []
+    result: list[Chunk] = []
     for batch in _batches(entries(files, folder, data.group_pattern)):
         # A link to nowhere is reported when it is read, like any other bad file.
         present = (entry.path for entry in batch if is_remote(entry.path) or entry.path.exists())
@@ -95,7 +95,7 @@ def entries(files: Sequence[epath.Path], folder: epath.Path, group_pattern: str)
     names = [PurePosixPath(file.relative_to(folder).as_posix()) for file in files]
     short = [name.with_suffix("") if name.suffix.lower() == ".json" else name for name in names]
     uses = collections.Counter([*names, *short])
-    parents = [name.parent for name in names]
+    parents = [str(name.parent) for name in names]
     depth = len(PurePosixPath(posixpath.commonpath(parents or [""])).parts)
 
     result = []

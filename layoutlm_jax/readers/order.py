@@ -53,7 +53,7 @@ def reading_order(page: Page) -> list[int]:
     turns = _turns(page, canonical)
     counts = np.bincount(turns, minlength=4)
     order: list[int] = []
-    for quarter in sorted(np.flatnonzero(counts), key=lambda quarter: -counts[quarter]):
+    for quarter in sorted(np.flatnonzero(counts).tolist(), key=lambda quarter: -counts[quarter]):
         members = canonical[turns == quarter]
         level = turned(page.boxes[members], -quarter, GRID, GRID)
         order += members[_by_rows(level, _aspect(page, quarter))].tolist()

@@ -26,7 +26,7 @@ def page_picture(path: PathLike, number: int, width: int) -> Image.Image | None:
     if suffix == ".pdf":
         with pdf.opened(path) as document:
             page = document[number - 1]
-            size = _fitted(*page.get_size(), width)
+            size = _fitted(page.get_width(), page.get_height(), width)
             return render(page, size[0] / page.get_width()).resize(size)
     if suffix in SUFFIXES:
         with limits.naming(path):

@@ -160,7 +160,8 @@ def _struck_twice(page: pdfium.PdfPage, runs: np.ndarray) -> set[int]:
     heard = set(runs.tolist())
     objects = map(_page_object, repeat(_address(page.raw)), range(raw.FPDFPage_CountObjects(page)))
     drawn = list(_text_runs(objects))
-    bounds, struck = functools.cache(_bounds), set()
+    bounds = functools.cache(_bounds)
+    struck: set[int] = set()
     for index, copy in enumerate(drawn):
         if copy not in heard and bounds(copy)[3] > bounds(copy)[1]:
             earlier = drawn[max(index - 5, 0) : index]
