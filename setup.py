@@ -49,6 +49,7 @@ setup(
         "docile": ["docile-benchmark>=0.3.5; python_version < '3.13'"],
         "dev": [
             "hypothesis",
+            "markdown-it-py",
             "mypy",
             "pdfplumber",
             "pytest",

@@ -78,7 +78,6 @@ def to_example(document: Document, page: Page) -> dict[str, Any]:
         "group": document.group,
         "words": page.words,
         "gold": [(s.label, int(s.start), int(s.end), 1.0, s.well_formed) for s in page.gold],
-        "turns": [int(turn) for turn in page.turns],
         "number": page.number,
         "width": float(page.width),
         "height": float(page.height),

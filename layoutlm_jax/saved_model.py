@@ -13,7 +13,6 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
-from layoutlm_jax.readers.order import upright
 from layoutlm_jax.tag_scheme import TagScheme
 from layoutlm_jax.tokenizer import Tokenizer
 
@@ -38,8 +37,7 @@ class Settings:
 
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """What the model sees of a page, in training and in use alike."""
-        level = upright(page) if self.word_order == "reading" else page
-        return encode(level, tokenizer, self.window, self.overlap)
+        return encode(page, tokenizer, self.window, self.overlap)
 
     def network(self, config: LayoutLMConfig) -> nn.Module:
         return _NETWORKS[self.task](config)

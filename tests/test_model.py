@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from layoutlm_jax.batch import Packing
+from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.document import Document
 from layoutlm_jax.encoding import encode
 from layoutlm_jax.errors import LayoutLMError
@@ -18,7 +18,7 @@ from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClass
 from layoutlm_jax.models.initial import initial_params
 from layoutlm_jax.saved_model import SavedModel, Settings
 from layoutlm_jax.tagger import Tagger
-from layoutlm_jax.training.objectives import TaggedBatch, Tagging
+from layoutlm_jax.training.objectives import MaskedBatch, MaskedLM, TaggedBatch, Tagging
 from tests import small
 
 MODEL = LayoutLMForTokenClassification(small.CONFIG)
@@ -64,6 +64,19 @@ def test_bf16_gradients_are_close_to_float32_ones(saved):
     assert 0 < np.linalg.norm(exact - rounded) < 0.05 * np.linalg.norm(exact)
 
 
+@pytest.mark.parametrize(("rows", "tokens", "heads"), [(1, 7, 1), (1, 64, 2), (3, 33, 32)])
+def test_bf16_masked_lm_runs_whatever_the_shape(rows, tokens, heads):
+    """XLA's CPU backend fails at run time on a bf16 product in a form that it has no kernel for."""
+    shape = {"num_attention_heads": heads, "num_hidden_layers": 1, "rematerialize": rows > 1}
+    objective = MaskedLM(dataclasses.replace(small.CONFIG, dtype="bfloat16", **shape))
+    params = objective.working_copy(initial_params(LayoutLMForMaskedLM(objective.config), 0))
+    ones = np.ones((rows, tokens), int)
+    inputs = Inputs(ones, np.ones((rows, tokens, 4), int), ones, ones)
+    batch = MaskedBatch(inputs, ones[:, :rows], ones[:, :rows])
+    gradients, _ = jax.jit(jax.grad(objective.loss, has_aux=True))(params, batch, jax.random.key(0))
+    assert np.argmin(gradients["vocabulary_bias"]) == 1
+
+
 def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
     query, key, value, weights = np.random.default_rng(0).normal(size=(4, 1, 2, 6, 4)).astype("f")
     segments = np.array([[1, 1, 1, 2, 2, 0]])
@@ -80,7 +93,9 @@ def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
 
 
 def test_dropout_has_its_rate_and_no_pattern():
-    first, second = (np.asarray(keep_mask(SEED + n, (512, 512), 0.1)) for n in (0, 1))
+    seeds = np.random.default_rng(0).integers(2**32, size=(2, 2), dtype=np.uint32)
+    seeds[1, 0] = seeds[0, 0] + 1  # The worst case: the two masks count through the same numbers.
+    first, second = (np.asarray(keep_mask(seed, (512, 512), 0.1)) for seed in seeds)
     assert first.mean() == pytest.approx(0.9, abs=0.003)
     for other in (second, np.roll(first, 1, 0), np.roll(first, 1, 1), np.roll(second, 1)):
         assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.01

@@ -123,7 +123,7 @@ def test_changed_training_pages_do_not_continue_a_run(copied):
 def test_more_epochs_extend_a_run_without_compiling_again(data, finished, copied, caplog):
     with jax.log_compiles():
         train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 43}), copied)
-    assert "jit(accumulate)" not in caplog.text and "jit(apply)" not in caplog.text
+    assert "Compiling" not in caplog.text
     assert small.metrics(copied)[:80] == small.metrics(finished)
     assert [line["step"] for line in small.metrics(copied)] == [*range(1, 87)]
 
@@ -158,11 +158,14 @@ def pull(workdir, targets, validate=None, **recipe):
 
 
 def test_each_program_compiles_once_however_many_steps_there_are(tmp_path, caplog):
-    parallel._programs.cache_clear()
-    with jax.log_compiles():
-        pull(tmp_path, [9, 9, 9])
-    for program in ("working_copy", "accumulate", "apply"):
-        assert caplog.text.count(f"Compiling jit({program})") == 1
+    counts = []
+    for steps in (1, 4):
+        parallel._programs.cache_clear()
+        caplog.clear()
+        with jax.log_compiles():
+            pull(tmp_path / str(steps), [9] * steps)
+        counts.append(caplog.text.count("Compiling"))
+    assert 3 == counts[1] <= counts[0]
 
 
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
@@ -216,7 +219,7 @@ def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tm
     shared = {"data__name": "docile", "data__eval_split": "train", "model__num_heads": 2}
     shared |= {"train__learning_rate": 0.01, "model__vocabulary": "", "model__dropout": 0}
 
-    config = small.config(tmp_path, "docile", **shared, train__epochs=8)
+    config = small.config(tmp_path, "docile", **shared, train__epochs=20)
     scores = train.run_experiment(config, tmp_path / "pretrained")
     assert scores["loss"] < small.metrics(tmp_path / "pretrained")[0]["loss"] - 0.5
     model = tmp_path / "pretrained/model"

@@ -11,7 +11,6 @@ from layoutlm_jax.models.matmul import (
     product,
     product_left_transposed,
     product_right_transposed,
-    transposed,
 )
 
 Heads = Float[Array, "rows heads tokens width"]
@@ -49,8 +48,8 @@ def _backward(
     mean = jnp.sum(gradient * output, axis=-1, keepdims=True)
     of_scores = kept * product_right_transposed(gradient, value, dtype) - weights * mean
     of_query = product(of_scores, key, dtype)
-    of_key = transposed(product_left_transposed(query, of_scores, dtype))
-    of_value = transposed(product_left_transposed(gradient, kept, dtype))
+    of_key = product_left_transposed(query, of_scores, dtype).mT
+    of_value = product_left_transposed(gradient, kept, dtype).mT
     return of_query, of_key, of_value, None, None
 
 

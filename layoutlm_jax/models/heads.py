@@ -8,7 +8,7 @@ from layoutlm_jax.models.attention import Segments
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, gelu, layer_norm
-from layoutlm_jax.models.matmul import Dense, matmul, transposed
+from layoutlm_jax.models.matmul import Dense, linear
 
 
 class LayoutLMForTokenClassification(nn.Module):
@@ -61,6 +61,5 @@ class LayoutLMForMaskedLM(nn.Module):
         hidden = layer_norm(config, "transform_norm")(hidden)
         words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
-        # With the table on the left, neither it nor its gradient is ever transposed.
-        logits = matmul(words, transposed(hidden), config.dtype).T + bias
+        logits = linear(hidden, words, config.dtype, transposed=True) + bias
         return logits.reshape(*input_ids.shape, -1) if masked is None else logits

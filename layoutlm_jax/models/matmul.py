@@ -1,4 +1,9 @@
-"""Matrix products with bf16 inputs and float32 sums, in the backward pass too."""
+"""Matrix products with bf16 inputs and float32 sums, in the backward pass too.
+
+XLA's CPU backend has bf16 kernels only for a · b and a · bᵀ in the usual layout. It likes to fold
+transposes into products, and the forms that result run at half speed or not at all. Barriers here
+keep the two apart; they cost nothing at run time.
+"""
 
 import functools
 
@@ -18,7 +23,7 @@ class Dense(nn.Module):
     def __call__(self, inputs: Float[Array, "... width"]) -> Float[Array, "... features"]:
         kernel = self.param("kernel", normal, (inputs.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        outputs = matmul(inputs.reshape(-1, inputs.shape[-1]), kernel, self.dtype) + bias
+        outputs = linear(inputs.reshape(-1, inputs.shape[-1]), kernel, self.dtype) + bias
         return outputs.reshape(*inputs.shape[:-1], self.features)
 
 
@@ -27,41 +32,45 @@ def product(a: Array, b: Array, dtype: str, subscripts: str = "...mk,...kn->...m
     # Accelerators round float32 inputs unless told not to, which would break parity.
     precision = "highest" if dtype == "float32" else None
     a, b = a.astype(dtype), b.astype(dtype)
-    return jnp.einsum(subscripts, a, b, precision=precision, preferred_element_type=jnp.float32)
+    return _barrier(
+        jnp.einsum(subscripts, a, b, precision=precision, preferred_element_type=jnp.float32)
+    )
 
 
 def product_right_transposed(a: Array, b: Array, dtype: str) -> Array:
-    """a · bᵀ. Given `b.T`, XLA's CPU backend would widen both sides to float32."""
+    """a · bᵀ"""
     return product(a, b, dtype, "...mk,...nk->...mn")
 
 
 def product_left_transposed(a: Array, b: Array, dtype: str) -> Array:
-    """aᵀ · b, a form for which XLA's CPU backend has no bf16 kernel."""
-    return product(transposed(a.astype(dtype)), b, dtype)
+    """aᵀ · b. Flattening the transpose is what gives its copy the usual layout."""
+    flipped = a.astype(dtype).mT
+    return product(_barrier(flipped.ravel()).reshape(flipped.shape), b, dtype)
 
 
-def transposed(a: Array) -> Array:
-    """On a CPU, a real copy, which XLA cannot fold into the product that follows."""
-    if jax.default_backend() != "cpu":
-        return a.mT
-    # Unless it is flattened, the copy has a layout that again rules out the bf16 kernel.
-    return jax.lax.optimization_barrier(a.mT.ravel()).reshape(a.mT.shape)
+def _barrier(a: Array) -> Array:
+    return jax.lax.optimization_barrier(a) if jax.default_backend() == "cpu" else a
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
-def matmul(a: Float[Array, "m k"], b: Float[Array, "k n"], dtype: str) -> Float[Array, "m n"]:
-    """`product`, whose gradients are also computed from `dtype` inputs. `a` is float32."""
-    return product(a, b, dtype)
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
+def linear(inputs: Array, weights: Array, dtype: str, transposed: bool = False) -> Array:
+    """inputs · weights, or inputs · weightsᵀ, with gradients that are computed in `dtype` too."""
+    return (product_right_transposed if transposed else product)(inputs, weights, dtype)
 
 
-def _forward(a: Array, b: Array, dtype: str) -> tuple[Array, tuple[Array, Array]]:
-    return product(a, b, dtype), (a.astype(dtype), b)
+def _forward(
+    inputs: Array, weights: Array, dtype: str, transposed: bool
+) -> tuple[Array, tuple[Array, Array]]:
+    return linear(inputs, weights, dtype, transposed), (inputs.astype(dtype), weights)
 
 
-def _backward(dtype: str, saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    a, b = saved
-    of_a = product_right_transposed(gradient, b, dtype)
-    return of_a, product_left_transposed(a, gradient, dtype).astype(b.dtype)
+def _backward(
+    dtype: str, transposed: bool, saved: tuple[Array, Array], gradient: Array
+) -> tuple[Array, Array]:
+    inputs, weights = saved
+    left, right = (gradient, inputs) if transposed else (inputs, gradient)
+    of_weights = product_left_transposed(left, right, dtype).astype(weights.dtype)
+    return linear(gradient, weights, dtype, not transposed), of_weights
 
 
-matmul.defvjp(_forward, _backward)
+linear.defvjp(_forward, _backward)
