@@ -63,3 +63,14 @@ def test_reads_back_what_the_csv_module_writes(tmp_path_factory, texts, separato
     )
     read = cells(tmp_path_factory.mktemp("table"), content.getvalue())
     assert [row["text"] for row in read] == [text.strip() for text in texts]
+
+
+def test_quotes_are_text_in_a_tab_separated_file_that_quotes_nothing(tmp_path):
+    rows = cells(tmp_path, 'file\ttext\na\t"Fund" means\nb\t"Unit\n')
+    assert [row["text"] for row in rows] == ['"Fund" means', '"Unit']
+
+
+def test_any_of_a_columns_names_finds_the_header(tmp_path):
+    (tmp_path / "table.csv").write_text("Blocks\nText;Label\na;1\n")
+    table = read_table(tmp_path / "table.csv", expected=[("text_blocks", "text"), "label"])
+    assert table == (["text", "label"], [(3, {"text": "a", "label": "1"})])

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from etils import epath
 
@@ -14,6 +14,8 @@ from layoutlm_jax.files import PathLike
 MAX_BYTES = 256 * 2**20
 MAX_TITLE_LINES = 100
 _SEPARATORS = ",;\t|"
+
+Names = str | tuple[str, ...]  # A column's name, or several of which any will do.
 
 
 class Row(NamedTuple):
@@ -38,7 +40,7 @@ def column_name(heading: str) -> str:
 def read_table(
     path: PathLike,
     *,
-    expected: Sequence[str],
+    expected: Sequence[Names],
     encoding: str = "utf-8-sig",
     encoding_option: str = "--encoding",
 ) -> Table:
@@ -48,8 +50,8 @@ def read_table(
     """
     lines = io.StringIO(_text(path, encoding, encoding_option), newline="").readlines()
     start, separator = _find_header(path, lines, expected)
-    records = _records(path, lines, start, separator)
-    header = [column_name(heading) for heading in next(records)[1]]
+    (_, headings), *records = _records(path, lines, start, separator)
+    header = [column_name(heading) for heading in headings]
     columns = [name for name in header if name]
     if len(set(columns)) < len(columns):
         twice = max(columns, key=columns.count)
@@ -89,33 +91,49 @@ def _text(path: PathLike, encoding: str, option: str) -> str:
         raise LayoutLMError(f"{option}: {error}. Try utf-8, cp1252 or utf-16.") from error
 
 
-def _find_header(path: PathLike, lines: list[str], expected: Sequence[str]) -> tuple[int, str]:
-    wanted = {column_name(name) for name in expected}
+def _find_header(path: PathLike, lines: list[str], expected: Sequence[Names]) -> tuple[int, str]:
+    wanted = [(names,) if isinstance(names, str) else names for names in expected]
     missing = wanted
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         head = [line[: csv.field_size_limit()]]
         for separator in _SEPARATORS:
             cells = next(csv.reader(head, delimiter=separator, skipinitialspace=True))
-            lacking = wanted - {column_name(cell) for cell in cells}
+            headings = {column_name(cell) for cell in cells}
+            lacking = [names for names in wanted if headings.isdisjoint(map(column_name, names))]
             if not lacking:
                 return index, separator
             missing = min(missing, lacking, key=len)
     raise LayoutLMError(
-        f"{path} has no column named {' or '.join(sorted(missing))}. "
-        f"It needs a header row with: {', '.join(expected)}."
+        f"{path} has no column named {' or '.join(missing[0])}. "
+        f"It needs a header row with: {', '.join(names[0] for names in wanted)}."
     )
 
 
 def _records(
     path: PathLike, lines: list[str], start: int, separator: str
-) -> Iterator[tuple[int, list[str]]]:
+) -> list[tuple[int, list[str]]]:
+    try:
+        return _parsed(path, lines, start, separator, csv.QUOTE_MINIMAL)
+    except LayoutLMError:
+        if separator != "\t":
+            raise
+        # Programs that write tabs often quote nothing, so their quotes are text.
+        return _parsed(path, lines, start, separator, csv.QUOTE_NONE)
+
+
+def _parsed(
+    path: PathLike, lines: list[str], start: int, separator: str, quoting: Any
+) -> list[tuple[int, list[str]]]:
     # Strict, or a quote that is never closed would swallow the rows below it in silence.
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-    line = start + 1
+    reader = csv.reader(
+        lines[start:], delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    records, line = [], start + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            records.append((line, [cell.strip() for cell in cells]))
             line = start + reader.line_num + 1
+        return records
     except csv.Error as error:
         raise LayoutLMError(
             f"{path}, line {line}: {error}. A cell that opens with a double quote must end with "
