@@ -24,6 +24,7 @@ class Candidate(NamedTuple):
     field: Field
     values: Sequence[str]
     meaning: Decimal | str
+    span: Span
 
 
 def extraction_of(document: Document, schema: Schema) -> Extraction:
@@ -32,7 +33,7 @@ def extraction_of(document: Document, schema: Schema) -> Extraction:
         dataclasses.replace(
             field, confidence=round(calibrated(field.confidence, schema.calibration), 4)
         )
-        for field, _, _ in chosen
+        for field, *_ in chosen
     ]
     return Extraction(document.id, fields, _checks(chosen, schema), document=document)
 
@@ -60,7 +61,9 @@ def document_conventions(document: Document, schema: Schema) -> Conventions:
     # Joined by line breaks, so that neighbouring words never run together into a date.
     own = conventions_of("\n".join(page.words) for page in document.pages)
     date_order = schema.date_order if schema.date_order == "ymd" else own.date_order
-    return Conventions(date_order or schema.date_order, own.decimal_mark, schema.usual_date_order)
+    # Where decimal commas are written, the day comes first.
+    usual = "dmy" if own.decimal_mark == "," else schema.usual_date_order
+    return Conventions(date_order or schema.date_order, own.decimal_mark, usual)
 
 
 def candidate(page: Page, span: Span, schema: Schema, conventions: Conventions) -> Candidate:
@@ -68,7 +71,8 @@ def candidate(page: Page, span: Span, schema: Schema, conventions: Conventions) 
     values = possible_values(text, kind, conventions)
     value = values[0] if values else ""
     field = Field(span.label, text, value, float(span.confidence), page.number, page.box(span))
-    return Candidate(field, values, comparable(value, kind) if values else text)
+    meaning = comparable(value, kind) if values else comparable(text, "text")
+    return Candidate(field, values, meaning, span)
 
 
 def _vote(rivals: Sequence[Candidate]) -> tuple[Candidate, float]:
@@ -87,7 +91,7 @@ def _vote(rivals: Sequence[Candidate]) -> tuple[Candidate, float]:
 
 def _checks(chosen: Sequence[Candidate], schema: Schema) -> list[Check]:
     values = collections.defaultdict(list)
-    for field, readings, _ in chosen:
+    for field, readings, *_ in chosen:
         values[field.label] += readings[:1]
     return [
         *(rule.apply(values) for rule in schema.rules),
@@ -101,7 +105,7 @@ def _checks(chosen: Sequence[Candidate], schema: Schema) -> list[Check]:
 
 
 def _doubts(chosen: Sequence[Candidate], schema: Schema) -> Iterable[Check]:
-    for field, values, _ in chosen:
+    for field, values, *_ in chosen:
         if not values:
             kind = schema.kind(field.label)
             yield Check(f"{field.label} is readable", False, f'"{field.text}" is no valid {kind}')

@@ -23,7 +23,7 @@ class Schema:
 
     usual_date_order: str = ""
     calibration: Sequence[float] = ()
-    split_words: bool = False  # Whether the model was trained on `words.split_joined` pages.
+    simple_words: bool = False  # Whether the model reads pages as extraction/words.py makes them.
 
     def __post_init__(self) -> None:
         if both := sorted({*self.amounts} & {*self.dates}):

@@ -66,8 +66,8 @@ def judged(document: Document, schema: Schema) -> Iterator[tuple[float, bool]]:
         for page in document.pages
         for span in page.gold
     }
-    for field, _, meaning in choose(document, schema):
-        yield field.confidence, (field.label, meaning) in gold
+    for item in choose(document, schema):
+        yield item.field.confidence, (item.field.label, item.meaning) in gold
 
 
 def with_calibration(schema: Schema, outcomes: Sequence[tuple[float, bool]]) -> Schema:

@@ -47,7 +47,7 @@ def write_values(
     writer = csv.writer(output, lineterminator="\n")
     # A label named like one of our own columns would make the table unreadable.
     headings = [f"{name}_field" if column_name(name) in _NOT_FIELDS else name for name in labels]
-    writer.writerow(map(_as_text, ["file", *["page"] * per_page, *headings, *NOTES]))
+    writer.writerow(map(as_text, ["file", *["page"] * per_page, *headings, *NOTES]))
     for extraction in extractions:
         values = collections.defaultdict(list)
         for field in extraction.fields:
@@ -60,7 +60,7 @@ def write_values(
             "; ".join(f"{check.name}: {check.detail}" for check in extraction.failed_checks),
             extraction.error,
         ]
-        writer.writerow(map(_as_text, cells))
+        writer.writerow(map(as_text, cells))
         output.flush()
 
 
@@ -101,7 +101,7 @@ def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
     return ValueRow(row.line, cells["file"], int(page[1]) if page[1] else None, values)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 

@@ -1,0 +1,75 @@
+import io
+from html.parser import HTMLParser
+
+import numpy as np
+
+from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.extraction.result import Check, Extraction, Field
+from layoutlm_jax.extraction.review import write_comparison, write_review
+
+
+class Parsed(HTMLParser):
+    """Each opening tag with its attributes, and the text that follows it."""
+
+    def __init__(self, content):
+        super().__init__()
+        self.tags = []
+        self.feed(content.decode())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append([tag, dict(attributes), ""])
+
+    def handle_data(self, data):
+        if self.tags:
+            self.tags[-1][2] += data.strip()
+
+    def texts(self, name):
+        return [text for tag, _, text in self.tags if tag == name]
+
+
+def extraction(file, text="Ada", confidence=0.99, checks=()):
+    page = Page([text], np.array([[100, 200, 300, 220]]), width=500, height=1000)
+    field = Field(text, text, text, confidence, 1, [100, 200, 300, 220])
+    return Extraction(file, [field], checks, document=Document(file, [page]))
+
+
+def review(*extractions):
+    output = io.BytesIO()
+    write_review(extractions, output)
+    return Parsed(output.getvalue())
+
+
+def test_doubtful_documents_come_first():
+    page = review(
+        extraction("sure"),
+        extraction("unsure", confidence=0.4),
+        extraction("failed", checks=[Check("a = b", False, "1 against 2")]),
+        Extraction("unread", error="it needs a password"),
+    )
+    assert page.texts("h2") == ["unread", "failed", "unsure", "sure"]
+    assert page.texts("p") == ["3 of 4 to look at, shown first"]
+
+
+def test_markup_in_a_document_stays_text():
+    markup = '"><script>alert(1)</script><i>'
+    page = review(extraction(markup, markup, checks=[Check(markup, False, markup)]))
+    assert not page.texts("script") + page.texts("i")
+    assert page.texts("h2") == page.texts("text")[:1] == [markup]
+
+
+def test_a_mark_surrounds_its_words_on_a_page_of_the_right_shape():
+    tags = {tag: attributes for tag, attributes, _ in review(extraction("a")).tags}
+    assert tags["svg"]["viewbox"] == "0 0 1000 2000"
+    assert [int(tags["rect"][name]) for name in ("x", "y", "width", "height")] == [97, 397, 206, 46]
+
+
+def test_a_comparison_names_right_wrong_and_missed_spans(tmp_path):
+    gold, predicted = [Span("x", 0, 1), Span("x", 2, 3)], [Span("x", 0, 1), Span("x", 1, 2)]
+    documents = [
+        Document(name, [Page(["a", "b", "c"], np.ones((3, 4)), gold, spans)])
+        for name, spans in (("perfect", gold), ("flawed", predicted))
+    ]
+    write_comparison(documents, tmp_path / "page.html")
+    page = Parsed((tmp_path / "page.html").read_bytes())
+    assert page.texts("h2") == ["flawed", "perfect"]
+    assert page.texts("title")[1:4] == ["x: right", "x: wrong", "x: missed"]
