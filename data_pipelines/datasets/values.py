@@ -20,14 +20,14 @@ from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
 from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.data_pipelines.datasets.folder import entries
-from layoutlm_jax.document import Document, Page
+from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction import reading
+from layoutlm_jax.extraction import reading, words
 from layoutlm_jax.extraction.value_table import FileNames, ValueRow, ValueTable, read_values
 from layoutlm_jax.extraction.values import Conventions
-from layoutlm_jax.extraction.words import split_joined
 from layoutlm_jax.files import absolute
 from layoutlm_jax.readers import formats
+from layoutlm_jax.readers.order import upright
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +52,15 @@ def chunks(data: ConfigDict, split: str) -> list[Chunk]:
     found = load_split(data, split)
     if found is None:
         return []
-    options = {"language": data.language, "word_order": data.word_order}
+    options = reading_options(data)
     files = (epath.Path(example.path) for example in found.examples)
     contents = [(example.id, example.group, example.row.values) for example in found.examples]
     read = functools.partial(_labelled, found.examples, found.table.conventions(), options)
     return [Chunk("values", fingerprint(files, contents, options), read)]
+
+
+def reading_options(data: ConfigDict) -> dict[str, str]:
+    return {"language": data.language, "word_order": data.word_order}
 
 
 def load_split(data: ConfigDict, split: str) -> Split | None:
@@ -112,49 +116,57 @@ def _table_path(data: ConfigDict, folder: epath.Path, split: str) -> epath.Path 
     )
 
 
+def read_examples(
+    examples: Sequence[Example], options: dict[str, str]
+) -> Iterator[tuple[Example, Document]]:
+    """A file that cannot be read gives a document without pages, and a warning."""
+    by_path = {path: list(rows) for path, rows in itertools.groupby(examples, lambda x: x.path)}
+    read = functools.partial(formats.read, **options)
+    # A few dozen files are read sooner than processes start.
+    results = reading.read_all(by_path, read, reading.default_workers(len(by_path) // 20))
+    progress = tqdm(results, "reading", len(by_path), leave=False, unit="file", disable=None)
+    for rows, result in zip(by_path.values(), progress, strict=True):
+        if isinstance(result, reading.Unreadable):
+            log.warning("Skipped %s", result.error)
+            result = Document(result.file, [])
+        for example in rows:
+            pages = [page for page in result.pages if example.row.page in (None, page.number)]
+            yield example, Document(example.id, pages, example.group)
+
+
+def search(document: Document, row: ValueRow, conventions: Conventions) -> list[Sought]:
+    searcher = Searcher(document)
+    return [
+        Sought(label, text, searcher.find(text, conventions))
+        for label, texts in row.values.items()
+        for text in texts
+    ]
+
+
 def _labelled(
     examples: Sequence[Example], conventions: Conventions, options: dict[str, str]
 ) -> Iterator[Document]:
     searched = []
-    for example, document in _documents(examples, options):
-        searcher = Searcher(document)
-        values = [
-            Sought(label, text, searcher.find(text, conventions))
-            for label, texts in example.row.values.items()
-            for text in texts
-        ]
-        searched.append((document, values))
+    for example, whole_words in read_examples(examples, options):
+        document = words.split_joined(whole_words)
+        document = dataclasses.replace(document, pages=list(map(upright, document.pages)))
+        searched.append((document, search(document, example.row, conventions)))
     captions = Captions(searched)
     for document, values in searched:
         spans = captions.spans(document, values)
-        pages = [
-            dataclasses.replace(page, gold=gold)
-            for page, gold in zip(document.pages, spans, strict=True)
-        ]
-        yield dataclasses.replace(document, pages=list(_without_repeats(pages)))
+        # With none of its values on it, this is the wrong file or a row not yet filled in.
+        if any(spans):
+            simple = words.simplified(document).pages
+            kept = _pages_with_news(document.pages, spans)
+            pages = [dataclasses.replace(simple[index], gold=spans[index]) for index in kept]
+            yield dataclasses.replace(document, pages=pages)
 
 
-def _documents(
-    examples: Sequence[Example], options: dict[str, str]
-) -> Iterator[tuple[Example, Document]]:
-    by_path = {path: list(rows) for path, rows in itertools.groupby(examples, lambda x: x.path)}
-    read = functools.partial(formats.read, **options)
-    results = reading.read_all(by_path, read, reading.default_workers(len(by_path) // 20))
-    progress = tqdm(results, "Reading", len(by_path), unit="file", disable=None)
-    for rows, result in zip(by_path.values(), progress, strict=True):
-        if isinstance(result, reading.Unreadable):
-            log.warning("Skipped %s", result.error)
-            continue
-        for example in rows:
-            pages = [page for page in result.pages if example.row.page in (None, page.number)]
-            yield example, split_joined(Document(example.id, pages, example.group))
-
-
-def _without_repeats(pages: Sequence[Page]) -> Iterator[Page]:
+def _pages_with_news(pages: Sequence[Page], spans: Sequence[Sequence[Span]]) -> Iterator[int]:
     """Leaves out pages whose every value an earlier page has, such as in a running header."""
     seen: set[tuple[str, str]] = set()
-    for page in pages:
-        values = {(span.label, page.text(span)) for span in page.gold}
+    for index, page in enumerate(pages):
+        values = {(span.label, page.text(span)) for span in spans[index]}
         if not values or values - seen:
-            yield page
+            yield index
         seen |= values
