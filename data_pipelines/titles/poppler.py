@@ -57,7 +57,7 @@ def read(path: epath.Path) -> list[Block]:
 
 
 def place(blocks: Sequence[Block], folder: epath.Path, name: str) -> list[Block]:
-    """The blocks with the place and font of their text in `name`, which is in `folder` or just below."""
+    """The blocks with the place and font of their text in `name`, in or just below `folder`."""
     name = PureWindowsPath(name).name
     homes = (folder, *sorted(path for path in folder.iterdir() if path.is_dir()))
     path = next((home / name for home in homes if (home / name).exists()), None)

@@ -11,7 +11,7 @@ from ml_collections import ConfigDict
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines.titles import bookmarked, tables
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.titles.blocks import Block, letters
+from layoutlm_jax.titles.blocks import Block
 
 FOLDS = 5
 
@@ -52,12 +52,12 @@ def load(data: ConfigDict, split: str) -> list[Block]:
 
 
 def folds(blocks: Sequence[Block], count: int = FOLDS) -> np.ndarray:
-    """Each block's fold. A document stays together; without several, blocks of one text do.
+    """Each block's fold. A document stays together, if there are several.
 
     The run's seed plays no part, so that all seeds and models are scored on the same blocks.
     """
     several = len({block.document for block in blocks}) > 1
-    groups = [block.document if several else letters(block.text) or block.text for block in blocks]
+    groups = [block.document if several else block.id for block in blocks]
     sizes, totals, fold_of = collections.Counter(groups), [0] * count, {}
     for group in sorted(sizes, key=lambda group: hashlib.sha256(ascii(group).encode()).digest()):
         fold_of[group] = totals.index(min(totals))

@@ -75,7 +75,7 @@ def read(
         documents[document].append(_block(path, row, columns, id=ids[-1], document=document))
     if len(set(ids)) < len(ids) or any(re.search(r"[\t\r\n]", name) for name in ids):
         raise LayoutLMError(
-            f"{path}: each id must be on one line and unlike the others. Mend or remove that column."
+            f"{path}: each id must be on one line and unlike the others. Mend or remove them."
         )
 
     by_id = {

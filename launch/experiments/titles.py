@@ -75,7 +75,8 @@ def describe(config: ConfigDict) -> str:
     if (split := _scored_split(data)) not in ("", FOLDS):
         parts[split] = _blocks(data, split, parts[data.train_split])
     return "\n".join(
-        f"{name}: {len(blocks):,} blocks, {sum(bool(block.is_title) for block in blocks):,} titles, "
+        f"{name}: {len(blocks):,} blocks, "
+        f"{sum(bool(block.is_title) for block in blocks):,} titles, "
         f"{sum(block.in_doubt for block in blocks):,} in doubt, "
         f"{sum(block.context is not None for block in blocks):,} with document context"
         for name, blocks in parts.items()

@@ -64,13 +64,16 @@ def write(source: files.PathLike, entries: Sequence[Entry], target: files.PathLi
             page = copy.pages[entry.page - 1]
             top = None if page.rotation else float(page.cropbox.top) - entry.top
             item = copy.add_outline_item(
-                entry.title, page, parents[entry.level - 1], fit=pypdf.generic.Fit.xyz(top=top)
+                title=entry.title,
+                page_number=page,
+                parent=parents[entry.level - 1],
+                fit=pypdf.generic.Fit.xyz(top=top),
             )
             parents[entry.level :] = [item]
         copy.page_mode = "/UseOutlines"
         copy.write(content)
     except (pypdf.errors.PyPdfError, pypdf.errors.DependencyError) as error:
         raise LayoutLMError(
-            f"{source} cannot be copied: {error}. Save it again from a PDF viewer, and use that file."
+            f"{source} cannot be copied: {error}. Save it again from a PDF viewer, and use that."
         ) from error
     files.write_file(target, content.getvalue())

@@ -33,7 +33,7 @@ def read_blocks(path: PathLike) -> list[Block]:
     blocks: list[Block] = []
     unread = []
     for page in pdf.read_pages(path):
-        found = [] if scans.is_garbled(page) else page_blocks(page)
+        found = [] if scans._is_garbled(page) else page_blocks(page)
         blocks += found
         if not found:
             unread.append(page.number)
@@ -67,14 +67,14 @@ def outline(blocks: Sequence[Block], detect: Detector = by_typography) -> list[E
 
 
 def as_markdown(entries: Sequence[Entry]) -> str:
-    """A nested list. Characters that Markdown would act on are escaped."""
-    escapes = str.maketrans({mark: f"\\{mark}" for mark in "\\`*_[]<>#~|"})
+    """A nested list."""
     return "\n".join(
-        f"{'  ' * (entry.level - 1)}- {_no_list(entry.title.translate(escapes))} (page {entry.page})"
+        f"{'  ' * (entry.level - 1)}- {_as_text(entry.title)} (page {entry.page})"
         for entry in entries
     )
 
 
-def _no_list(title: str) -> str:
-    """Markdown takes a leading "1." or "-" to open a list of its own."""
-    return re.sub(r"^(\d*)([.)+-] )", r"\1\\\2", title)
+def _as_text(title: str) -> str:
+    """Escapes Markdown's marks, and a leading "1." or "-", which would open a list of its own."""
+    escaped = re.sub(r"[\\`*_\[\]<>#~|]|&(?=#?\w+;)", r"\\\g<0>", title)
+    return re.sub(r"^(\d*)([.)+-] )", r"\1\\\2", escaped)

@@ -8,7 +8,7 @@ from layoutlm_jax.titles import furniture
 from layoutlm_jax.titles.blocks import Block, Context, letters
 from layoutlm_jax.titles.columns import Row, columns
 
-# A page's own body type, as in an appendix, prevails over the document's beyond this many characters.
+# A page's own body type, as in an appendix, prevails once it has this many characters.
 PAGE_PROSE = 600
 # Gaps in lines, and distances in blocks, are counted up to here.
 FAR = 8

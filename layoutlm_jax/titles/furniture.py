@@ -22,7 +22,7 @@ _PAGE_REFERENCE = re.compile(r"(?:^|[ .…_])(?:[A-Z]-)?(\d{1,3})$")
 
 
 def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block]:
-    """Blocks that recur in one place on nearby pages, with only their like between them and the edge."""
+    """Blocks that recur in one place on nearby pages, with nothing else nearer the edge."""
     margins = [
         sorted(blocks, key=lambda block: side * block.top)[:MARGIN_BLOCKS]
         for blocks in pages.values()

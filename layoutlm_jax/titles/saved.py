@@ -66,7 +66,7 @@ class TitleModel:
         saved = files.read_json(folder / "titles.json")
         if not isinstance(saved, dict) or saved.get("format_version") != FORMAT_VERSION:
             raise LayoutLMError(
-                f"{folder} was saved by another version of layoutlm-jax. Upgrade, or train it again."
+                f"{folder} was saved by another version of layoutlm-jax. Upgrade, or train again."
             )
         try:
             arrays = safetensors.numpy.load((folder / "model.safetensors").read_bytes())

@@ -12,12 +12,17 @@ MAX_LINES = 4
 LARGER, SMALLER = 1.08, 0.94
 SET_APART = 0.25
 _CONTINUED = re.compile(r"[(\-–—] ?(continued|cont'd|suite|fortsetzung)\)?$", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"(page|seite|p[aá]gina) \d+( ?(of|sur|von|de|di|/) ?\d+)?", re.IGNORECASE
+)
 
 
 def is_furniture(block: Block) -> bool:
     """Whether its place rules a block out, whatever a model makes of its looks."""
     context = block.context or Context()
-    if context.running or context.in_contents or _CONTINUED.search(block.text):
+    if context.running or context.in_contents:
+        return True
+    if _CONTINUED.search(block.text) or _PAGE_NUMBER.fullmatch(block.text):
         return True
     # "Item 3." is a title even with a logo or a date beside it, and so is large type.
     return context.in_table and context.size_ratio < 1.25 and not _names_division(block)
