@@ -9,7 +9,7 @@ def none() -> ConfigDict:
     fields.amounts = ()
     fields.dates = ()
     fields.once = ()  # Labels with one value a document; the best supported one is kept.
-    fields.required = ()  # Labels that every document has; their likeliest words are always given.
+    fields.required = ()  # Labels that every document has; one that lacks them is flagged.
     fields.checks = ()  # Such as "GROSS - TAX = NET" and "START <= END".
     fields.date_order = ""  # "dmy", "mdy" or "ymd", for documents whose own dates do not tell.
     return fields

@@ -11,7 +11,7 @@ def get_config() -> ConfigDict:
 
     data = config.data
     with config.unlocked():
-        data.values_csv = ""  # If empty, train.csv in data.dir, or the only CSV there.
+        data.values_csv = ""  # If empty, train.csv or values.csv in data.dir, or its only CSV.
         data.encoding = "utf-8-sig"  # Of the CSV.
     data.name = "values"
     data.validation_share = 0.1

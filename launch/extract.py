@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tqdm import tqdm
 
@@ -41,8 +41,10 @@ def main(arguments: Sequence[str]) -> int:
     files = _files(options.paths, options.output)
 
     # Imported late, since --help and the reading processes have no use for JAX.
+    from layoutlm_jax import runtime
     from layoutlm_jax.extraction.extractor import load
 
+    runtime.use_compilation_cache()
     extractor = load(options.model, date_order=options.date_order or "")
     failures: list[str] = []
     extractions = extractor.extract_all(
@@ -52,8 +54,10 @@ def main(arguments: Sequence[str]) -> int:
         workers=reading.default_workers(len(files)),
     )
     with _opened(options.output) as output, contextlib.closing(extractions):
-        results = _with_progress(extractions, len(files), failures)
-        text = codecs.getwriter("utf-8")(output, errors="backslashreplace")
+        # Results that scroll by on the screen show the progress themselves.
+        shown = len(files) > 1 and bool(options.output or not sys.stdout.isatty())
+        results = _with_progress(extractions, len(files), shown, failures)
+        text: Any = codecs.getwriter("utf-8")(output, errors="backslashreplace")
         if form == "html":
             review.write_review(results, output)
         elif form == "csv":
@@ -92,9 +96,9 @@ def _opened(path: str | None) -> Iterator[IO[bytes]]:
 
 
 def _with_progress(
-    extractions: Iterable[Extraction], files: int, failures: list[str]
+    extractions: Iterable[Extraction], files: int, shown: bool, failures: list[str]
 ) -> Iterator[Extraction]:
-    with tqdm(total=files, unit="file", disable=None if files > 1 else True) as progress:
+    with tqdm(total=files, unit="file", mininterval=1, disable=not shown) as progress:
         previous = None
         for extraction in extractions:
             if extraction.error:
@@ -102,8 +106,7 @@ def _with_progress(
                 progress.write(f"error: {extraction.error}", file=sys.stderr)
             progress.update(extraction.file != previous)
             previous = extraction.file
-            with tqdm.external_write_mode():
-                yield extraction
+            yield extraction
 
 
 if __name__ == "__main__":

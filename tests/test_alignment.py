@@ -5,7 +5,7 @@ from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
 from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.extraction.values import Conventions
-from layoutlm_jax.extraction.words import split_joined
+from layoutlm_jax.extraction.words import simplified, split_joined
 
 
 def typeset(*lines):
@@ -103,3 +103,10 @@ def test_split_words_share_out_the_box_of_the_whole():
     page = typeset("No.:12 10:30").pages[0]
     assert page.words == ("No.:", "12", "10:30")
     assert page.boxes[:, ::2].tolist() == [[0, 40], [40, 60], [70, 120]]
+
+
+def test_numbers_become_stand_ins_and_the_largest_amount_stands_out():
+    document = typeset("Total: $1,200.00 $ 45.00 06/25/20 6:30a TV0175545 12 ---S--")
+    assert (
+        " ".join(simplified(document).pages[0].words) == "Total: million $ $ 1999 noon 000 12 -S-"
+    )

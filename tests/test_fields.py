@@ -137,3 +137,10 @@ def test_declared_labels_may_be_lacking_or_in_another_letter_case():
     labels = ["gross_pay_per_period", "net_pay_per_period", "employer"]
     schema = Schema(**extraction_settings(fields.payslips().to_dict(), labels, []))
     assert outcomes(tagged((labels[0], "5.00"), (labels[1], "5")), schema) == [True]
+
+
+def test_a_second_payslip_in_the_file_is_flagged_and_not_dropped_in_silence():
+    first, second = (tagged(("net", text, 0.99)).pages[0] for text in ("10.00", "20.00"))
+    document = Document("a", [first, dataclasses.replace(second, number=2)])
+    (check,) = extraction_of(document, Schema(amounts=["net"], once=["net"])).failed_checks
+    assert check.detail == 'page 2 also has "20.00"; if each page is a document, use --per-page'

@@ -1,7 +1,7 @@
 """A folder of documents and a CSV of their values, which are looked for on the pages.
 
-Split NAME is the rows of NAME.csv in the folder. The training table may have any name if it is
-the only one there, or be anywhere if `data.values_csv` names it.
+Split NAME is the rows of NAME.csv in the folder. The training table may also be values.csv, or
+the only CSV there, or the file that `data.values_csv` names.
 """
 
 import dataclasses
@@ -108,10 +108,14 @@ def _table_path(data: ConfigDict, folder: epath.Path, split: str) -> epath.Path 
         return tables.get(split.lower())
     if data.values_csv:
         return absolute(data.values_csv)
-    if split.lower() in tables or len(tables) == 1:
-        return tables.get(split.lower()) or tables.popitem()[1]
+    if data.eval_split != split:
+        tables.pop(data.eval_split.lower(), None)
+    if named := tables.get(split.lower()) or tables.get("values"):
+        return named
+    if len(tables) == 1:
+        return tables.popitem()[1]
     raise LayoutLMError(
-        f"{folder} holds {len(tables)} CSV files. Name the one with the values: "
+        f"{folder} holds no values.csv. Name the CSV file with the values: "
         "--config.data.values_csv=FILE."
     )
 

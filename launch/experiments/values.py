@@ -133,12 +133,14 @@ def _rows(data: ConfigDict, name: str) -> dataset.Split | None:
     groups = {*splits.load(data, name).groups()}
     if not whole or not groups:
         return None
-    return whole._replace(examples=[item for item in whole.examples if item.group in groups])
+    return dataset.Split(whole.table, [x for x in whole.examples if x.group in groups], [])
 
 
 def _answer(data: ConfigDict, model: SavedModel, split: dataset.Split | None) -> list[Answered]:
     if split is None:
         return []
+    if split.without_file:
+        log.warning("Not scored, for lack of a file: %d rows.", len(split.without_file))
     read = dataset.read_examples(split.examples, dataset.reading_options(data))
     tagged = Extractor(model).tag(document for _, document in read)
     conventions = split.table.conventions()

@@ -21,6 +21,7 @@ from layoutlm_jax.tag_scheme import LogProbabilities
 from layoutlm_jax.tagger import Tagger
 
 _GUESSES_A_PAGE = 5
+_LEAST_GUESS = 1e-3
 
 
 def load(folder: PathLike, *, date_order: str = "") -> "Extractor":
@@ -65,9 +66,8 @@ class Extractor:
 
         def documents() -> Iterator[Document]:
             for result in reading.read_all(map(os.fspath, files), self._reader(language), workers):
-                is_read = isinstance(result, Document)
-                errors.append("" if is_read else result.error)
-                yield result if is_read else Document(result.file, [])
+                errors.append("" if isinstance(result, Document) else result.error)
+                yield result if isinstance(result, Document) else Document(result.file, [])
 
         for document in self.tag(documents()):
             if error := errors.popleft():
@@ -100,10 +100,10 @@ class Extractor:
         return functools.partial(formats.read, language=language, word_order=word_order)
 
     def _spans(self, scores: LogProbabilities) -> list[Span]:
-        """The likeliest valid tagging, and the runners-up for each required label."""
+        """The likeliest valid tagging, and runners-up for labels that occur exactly once."""
         scheme = self._settings.scheme
         spans = {span[:3]: span for span in scheme.decode(scores)}
-        for label in self.schema.required:
+        for label in sorted({*self.schema.required} & {*self.schema.once}):
             begin = scheme.names.index(f"B-{label}")
             for guess in _guesses(label, np.exp(scores[:, begin]), np.exp(scores[:, begin + 1])):
                 spans.setdefault(guess[:3], guess)
@@ -119,4 +119,5 @@ def _guesses(label: str, begins: np.ndarray, continues: np.ndarray) -> Iterator[
         while continues[end] > begins[start] / 2:
             end += 1
         probability = begins[start] * continues[start + 1 : end].prod() * (1 - continues[end])
-        yield Span(label, start, end, float(probability))
+        if probability >= _LEAST_GUESS:
+            yield Span(label, start, end, float(probability))

@@ -17,6 +17,9 @@ from layoutlm_jax.extraction.values import (
     possible_values,
 )
 
+# A second value that the model is this sure of is reported, not just outvoted.
+_SURE = 0.9
+
 
 class Candidate(NamedTuple):
     """A span with its meaning. `values` is empty if it is unreadable, and longer if ambiguous."""
@@ -25,6 +28,7 @@ class Candidate(NamedTuple):
     values: Sequence[str]
     meaning: Decimal | str
     span: Span
+    rivals: Sequence[Field] = ()
 
 
 def extraction_of(document: Document, schema: Schema) -> Extraction:
@@ -47,8 +51,13 @@ def choose(document: Document, schema: Schema) -> list[Candidate]:
         for span in page.predicted
     ]
     for label in {*schema.once} & {item.field.label for item in found}:
-        best, confidence = _vote([item for item in found if item.field.label == label])
-        winner = best._replace(field=dataclasses.replace(best.field, confidence=confidence))
+        rivals = [item for item in found if item.field.label == label]
+        best, confidence = _vote(rivals)
+        others = (item.field for item in rivals if item.values and item.meaning != best.meaning)
+        winner = best._replace(
+            field=dataclasses.replace(best.field, confidence=confidence),
+            rivals=[field for field in others if field.confidence >= _SURE],
+        )
         found = [
             winner if item is best else item
             for item in found
@@ -105,7 +114,12 @@ def _checks(chosen: Sequence[Candidate], schema: Schema) -> list[Check]:
 
 
 def _doubts(chosen: Sequence[Candidate], schema: Schema) -> Iterable[Check]:
-    for field, values, *_ in chosen:
+    for field, values, *_, rivals in chosen:
+        if rivals:
+            detail = f'page {rivals[0].page} also has "{rivals[0].text}"'
+            if rivals[0].page != field.page:
+                detail += "; if each page is a document, use --per-page"
+            yield Check(f"{field.label} has one value", False, detail)
         if not values:
             kind = schema.kind(field.label)
             yield Check(f"{field.label} is readable", False, f'"{field.text}" is no valid {kind}')
