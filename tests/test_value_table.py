@@ -39,7 +39,7 @@ def test_a_formula_stays_text_and_a_negative_amount_a_number(value, cell):
     assert (row["file"], row["name"]) == ("'=a.pdf", cell)
 
 
-@given(st.lists(st.text("=+-@'\",;1aé", min_size=1), max_size=3))
+@given(st.lists(st.text("=+-@'\",;1aé", min_size=1).filter(lambda t: t != "-"), max_size=3))
 def test_what_extract_writes_reads_back_as_the_same_values(tmp_path_factory, values):
     path = tmp_path_factory.mktemp("values") / "values.csv"
     path.write_text(written(*values), encoding="utf-8")
@@ -69,6 +69,12 @@ def test_wrong_missing_and_extra_values_are_counted(tmp_path):
     assert result["accuracy"] == pytest.approx((1 / 2 + 1 / 3) / 2)
     assert (result["precision"], result["recall"]) == (2 / 4, 2 / 5)
     assert "41.67" in format_scores(result)
+
+
+def test_placeholders_are_empty_cells_and_an_unreadable_date_is_named(tmp_path, caplog):
+    result = scores(tmp_path, "file,total,due\na.pdf,N/A,43984\nb.pdf,-４５,-\n")
+    assert (result["support"], result["recall"]) == (2, 1 / 2)
+    assert 'line 2: "43984" is no valid date' in caplog.text
 
 
 def test_identifiers_keep_their_leading_zeros(tmp_path):

@@ -47,7 +47,8 @@ def score_tables(
             "%s has no values for %d rows of %s, such as %s. They count as missed.",
             *(predicted, len(missing), gold, missing[0].file),
         )
-    kinds = {name: infer_kind(truth.column(name) + answers.column(name)) for name in truth.labels}
+    kinds = {name: _kind(truth.column(name), answers.column(name)) for name in truth.labels}
+    _warn_of_unreadable(truth, kinds, gold)
     return max(
         (
             score_cells(_cells(pairs, kinds, of_gold, of_answers))
@@ -56,6 +57,27 @@ def score_tables(
         ),
         key=lambda scores: scores["f1"],
     )
+
+
+def _kind(*columns: Sequence[str]) -> Kind:
+    """Either table may show it: a column of whole amounts looks like one of identifiers."""
+    return next((kind for kind in map(infer_kind, columns) if kind != "text"), "text")
+
+
+def _warn_of_unreadable(table: ValueTable, kinds: Mapping[str, Kind], path: PathLike) -> None:
+    unreadable = [
+        f'line {row.line}: "{text}" is no valid {kind}'
+        for row in table.rows
+        for label, kind in kinds.items()
+        for text in row.values[label]
+        if not possible_values(text, kind, Conventions())
+    ]
+    if unreadable:
+        log.warning(
+            "%s, %s. Such cells (%d) are compared as text. Correct them, or format their column "
+            "in the spreadsheet and save it again.",
+            *(path, unreadable[0], len(unreadable)),
+        )
 
 
 def _paired_rows(

@@ -17,6 +17,7 @@ from layoutlm_jax.readers.table import Row, column_name, read_table
 NOTES = ("confidence", "review", "error")
 _NOT_FIELDS = ("file", "page", *NOTES)
 _BETWEEN_VALUES = " | "
+_NO_VALUE = ("", "-", "–", "—", "n/a", "#n/a", "nan", "null")
 # A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"(?!-[\d.,]+$)'*\s*[=+@-]")
 
@@ -94,11 +95,13 @@ def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
             f'{path}, line {row.line}: the page is "{cells["page"]}". Give a number from 1, '
             "or nothing for the whole file."
         )
-    values = {
-        label: [text.strip() for text in cells[label].split(_BETWEEN_VALUES) if text.strip()]
-        for label in labels
-    }
+    values = {label: _texts(cells[label]) for label in labels}
     return ValueRow(row.line, cells["file"], int(page[1]) if page[1] else None, values)
+
+
+def _texts(cell: str) -> list[str]:
+    texts = unicodedata.normalize("NFKC", cell).split(_BETWEEN_VALUES)
+    return [text.strip() for text in texts if text.strip().casefold() not in _NO_VALUE]
 
 
 def as_text(cell: str) -> str:

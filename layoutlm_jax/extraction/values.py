@@ -41,14 +41,15 @@ def _prevailing(votes: Sequence[str]) -> str:
 
 def possible_values(text: str, kind: Kind, conventions: Conventions) -> list[str]:
     """One value; none if the text is unreadable; several, likeliest first, if it is ambiguous."""
+    plain = unicodedata.normalize("NFKC", text)
     if kind == "date":
-        return possible_dates(dates.readings(text), conventions)
+        return possible_dates(dates.readings(plain), conventions)
     if kind == "amount":
-        readings = amounts.readings(text)
+        readings = amounts.readings(plain)
         if conventions.decimal_mark in readings:
             return [readings[conventions.decimal_mark]]
         # Nobody is in doubt about 1,200 unless the document has decimal commas.
-        return [readings["."]] if "," in text and "." in readings else _unique(readings.values())
+        return [readings["."]] if "," in plain and "." in readings else _unique(readings.values())
     # A bar on its own is a table's rule that OCR took for a word.
     return [" ".join(word for word in text.split() if word != "|")]
 
