@@ -5,6 +5,7 @@ import http.server
 import itertools
 import json
 import threading
+import uuid
 import zipfile
 
 import numpy as np
@@ -24,13 +25,14 @@ from layoutlm_jax.training.objectives import IGNORED
 from tests import small
 
 TOKENIZER = small.tokenizer()
+RUN = uuid.uuid4().hex  # Keeps made-up fingerprints new, even in a cache that is reused.
 
 
-def test_records_return_pages_whole_and_in_order(tmp_path):
+def test_records_return_pages_whole_and_in_order():
     spans = [Span("NET", 0, 2), Span("TAX", 1, 2, well_formed=False)]
     full = Page(["a\0", "그"], [[1, 2, 3, 4], [9, 9, 1005, 9]], spans, number=2, width=612.5)
     documents = [Document("a", [small.page([]), full], "firm")]
-    chunks = [Chunk("0", f"{tmp_path.name}0", list), Chunk("1", tmp_path.name, lambda: documents)]
+    chunks = [Chunk("0", f"{RUN}0", list), Chunk("1", RUN, lambda: documents)]
     blank, second = records.Pages(records.prepare(chunks))
     (page,) = second.pages
     assert (blank.pages[0].words, second.id, second.group) == ((), "a", "firm")
@@ -38,7 +40,7 @@ def test_records_return_pages_whole_and_in_order(tmp_path):
     assert (page.boxes.tolist(), page.repaired_boxes) == (full.boxes.tolist(), 1)
 
 
-def test_an_interrupted_preparation_redoes_only_what_is_unfinished(tmp_path):
+def test_an_interrupted_preparation_redoes_only_what_is_unfinished():
     reads = []
 
     def read(name):
@@ -47,7 +49,7 @@ def test_an_interrupted_preparation_redoes_only_what_is_unfinished(tmp_path):
         if reads == ["a", "b"]:
             raise KeyboardInterrupt
 
-    chunks = [Chunk(name, tmp_path.name + name, functools.partial(read, name)) for name in "ab"]
+    chunks = [Chunk(name, RUN + name, functools.partial(read, name)) for name in "ab"]
     with pytest.raises(KeyboardInterrupt):
         records.prepare(chunks)
     assert [document.id for document in records.Pages(records.prepare(chunks))] == ["a", "b"]

@@ -209,7 +209,7 @@ def test_the_papers_schedule_warms_up_then_follows_a_cosine():
 
 
 def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tmp_path):
-    write_unlabeled(tmp_path, 12, per_chunk=6)
+    write_unlabeled(tmp_path, 100, per_chunk=50)
     write_labeled(tmp_path, {"train": 2})
     for file in (tmp_path / "annotations").iterdir():
         content = json.loads(file.read_text())
@@ -219,7 +219,7 @@ def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tm
     shared = {"data__name": "docile", "data__eval_split": "train", "model__num_heads": 2}
     shared |= {"train__learning_rate": 0.01, "model__vocabulary": "", "model__dropout": 0}
 
-    config = small.config(tmp_path, "docile", **shared, train__epochs=20)
+    config = small.config(tmp_path, "docile", **shared, train__epochs=3)
     scores = train.run_experiment(config, tmp_path / "pretrained")
     assert scores["loss"] < small.metrics(tmp_path / "pretrained")[0]["loss"] - 0.5
     model = tmp_path / "pretrained/model"
