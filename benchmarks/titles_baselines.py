@@ -30,7 +30,7 @@ PAGE_SIDE = 842  # The tables give no page size; this is A4's longer side.
 
 
 def embed(blocks: Sequence[Block]) -> np.ndarray:
-    """The mean hidden state of each block's first tokens, after the released model's first layers."""
+    """The mean state of each block's first tokens, after the released model's first layers."""
     folder = hub.local_folder(base.RELEASED_MODEL, hub.WEIGHT_FILES)
     config = hf.to_config(hf.read_config(folder), folder)
     config = dataclasses.replace(config, num_hidden_layers=LAYERS, dtype=runtime.fastest_dtype())

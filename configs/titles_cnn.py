@@ -16,6 +16,7 @@ def get_config() -> ConfigDict:
         dropout=0.5,
     )
     config.data.validation_share = 0.1
+    config.train.learning_rate = 4e-3
     config.train.keep_best = True
     config.train.restart_every = 10
     return config

@@ -15,7 +15,10 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.titles import bookmarks, contents, scores
 from layoutlm_jax.titles.blocks import Block
 
-CLEAN = 'Text,IsBold,Left,Right,Top,Bottom,Label\nFrais généraux,1,72.5,172.5,80,90,1\n"Paid, yearly.",0,72.5,500,95,105,0\n'
+CLEAN = """Text,IsBold,Left,Right,Top,Bottom,Label
+Frais généraux,1,72.5,172.5,80,90,1
+"Paid, yearly.",0,72.5,500,95,105,0
+"""
 
 
 def read(tmp_path, text, encoding="utf-8", **options):
@@ -28,9 +31,11 @@ def read(tmp_path, text, encoding="utf-8", **options):
     [
         CLEAN,
         "\ufeffBlocks of 2024;;\r\n\r\nTEXT;is bold;LEFT;RIGHT;TOP;BOTTOM;LABEL\r\n"
-        "Frais généraux;VRAI;72,5;172,5;80;90;TRUE\r\n;;;;;;\r\nPaid, yearly.;;72,5;500;95;105;False\r\n",
+        "Frais généraux;VRAI;72,5;172,5;80;90;TRUE\r\n;;;;;;\r\n"
+        "Paid, yearly.;;72,5;500;95;105;False\r\n",
         "is_title\tx0\ty0\twidth\theight\tbold\ttext_blocks\n"
-        "yes\t72.5\t80\t100\t10\t1.0\tFrais  généraux\nno\t72.5\t95\t427.5\t10\t0.0\tPaid, yearly.\n",
+        "yes\t72.5\t80\t100\t10\t1.0\tFrais  généraux\n"
+        "no\t72.5\t95\t427.5\t10\t0.0\tPaid, yearly.\n",
     ],
     ids=["clean", "excel", "other names"],
 )
@@ -48,7 +53,7 @@ def test_table_reads_the_same_however_it_was_saved(tmp_path, text):
 
 
 def test_another_encoding_is_named_by_an_option(tmp_path):
-    with pytest.raises(LayoutLMError, match="--config.data.encoding=cp1252"):
+    with pytest.raises(LayoutLMError, match=r"--config.data.encoding=cp1252"):
         read(tmp_path, CLEAN, "cp1252")
     assert tables.read(tmp_path / "train.csv", "cp1252")[0].text == "Frais généraux"
 

@@ -1,6 +1,7 @@
 """From a PDF to its outline, on files that each test sets itself."""
 
 import dataclasses
+import itertools
 import json
 import random
 import subprocess
@@ -24,7 +25,7 @@ from layoutlm_jax.titles.segmentation import page_blocks
 
 PROSE = (
     "The fund invests in listed shares and bonds, and may hold cash to meet redemptions as they "
-    "fall due. Its value can fall as well as rise, and an investor may get back less than was paid. "
+    "fall due. Its value can fall as well as rise, and an investor may get back less. "
 ) * 2
 ITALIC = Style("Times-Italic", 10, bold=False, italic=True)
 BOLD_ITALIC = Style("Times-BoldItalic", 10, bold=True, italic=True)
@@ -193,7 +194,7 @@ def test_any_page_keeps_every_word_and_skips_no_level(words):
         " ".join(page.words * 2).split()
     )
     levels = [0] + [entry.level for entry in contents.outline(blocks, lambda bs: [True] * len(bs))]
-    assert all(1 <= after <= before + 1 for before, after in zip(levels, levels[1:], strict=False))
+    assert all(1 <= after <= before + 1 for before, after in itertools.pairwise(levels))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,10 @@ def label(blocks: Sequence[Block], marks: Sequence[Entry], document: str) -> lis
     blocks = [block for block in blocks if not typography.is_furniture(block)]
     marked = set(bookmarks.match(marks, [(block.page, block.text) for block in blocks]).values())
     likely = {index for index, block in enumerate(blocks) if typography.is_title(block)}
-    doubted = likely - marked if len(likely & marked) < COMPLETE * len(likely) else set()
+    doubted = likely - marked
+    if len(likely & marked) >= COMPLETE * len(likely):
+        # Even full bookmarks tend to stop before the exhibits.
+        doubted = {index for index in doubted if typography.names_division(blocks[index])}
     return [
         dataclasses.replace(
             block,

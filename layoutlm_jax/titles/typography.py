@@ -25,7 +25,7 @@ def is_furniture(block: Block) -> bool:
     if _CONTINUED.search(block.text) or _PAGE_NUMBER.fullmatch(block.text):
         return True
     # "Item 3." is a title even with a logo or a date beside it, and so is large type.
-    return context.in_table and context.size_ratio < 1.25 and not _names_division(block)
+    return context.in_table and context.size_ratio < 1.25 and not names_division(block)
 
 
 def is_title(block: Block) -> bool:
@@ -34,7 +34,7 @@ def is_title(block: Block) -> bool:
     words = block.text[label.end if label else 0 :].split()
     if is_furniture(block) or len(words) > MAX_WORDS or block.lines > MAX_LINES:
         return False
-    if _names_division(block) or CONTENTS_HEADING.fullmatch(block.text):
+    if names_division(block) or CONTENTS_HEADING.fullmatch(block.text):
         return True
     if not _reads_as_title(" ".join(words)) or context.size_ratio < SMALLER:
         return False
@@ -65,7 +65,7 @@ def is_title(block: Block) -> bool:
     return short and context.to_prose == 0 and context.gap_above >= context.gap_below - 0.1
 
 
-def _names_division(block: Block) -> bool:
+def names_division(block: Block) -> bool:
     """Such as "Item 2. Properties" or "Exhibit 21", but not "Note 4 explains why"."""
     context = block.context or Context()
     label = numbering.parse(block.text)
