@@ -40,8 +40,8 @@ SIZES = {
     "window": 128,
     "vocabulary": 4000,
     "tokens": 400_000,  # Of each corpus, at most.
-    "pretraining_epochs": 10,
-    "epochs": 5,
+    "pretraining_epochs": 6,
+    "epochs": 4,
     "max_steps": 0,  # Of each run, for a quick check.
 }
 
@@ -50,7 +50,8 @@ def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workdir", required=True)
     parser.add_argument("--seeds", type=int, default=8)
-    parser.add_argument("--rates", type=float, nargs="+", default=[5e-4, 2e-3])
+    # At 2e-3 a model of the default size learns to answer O everywhere, and no more.
+    parser.add_argument("--rates", type=float, nargs="+", default=[4e-4])
     for name, default in SIZES.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default)
     options = parser.parse_args(arguments)
@@ -185,7 +186,7 @@ def pretrain(
     config = sized(pretrain_folder.get_config(), options, workdir, init="")
     config.data.update(dir=str(workdir / "corpora" / corpus), word_order="given")
     config.data.update(validation_share=0.0, eval_split="test")
-    config.train.update(epochs=options.pretraining_epochs, batch_size=16, learning_rate=1e-3)
+    config.train.update(epochs=options.pretraining_epochs, batch_size=8, learning_rate=5e-4)
     if run.scores.exists() and run.config()["train"]["epochs"] != config.train.epochs:
         raise LayoutLMError(f"{run.path} was pre-trained for other epochs. Choose another folder.")
     return train.run_experiment(config, run.path)
