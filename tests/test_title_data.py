@@ -64,7 +64,7 @@ def test_another_encoding_is_named_by_an_option(tmp_path):
         ("text,label\nFees,maybe\n", "line 2: label is 'maybe'"),
         ("text,label\nFees,1\nTax,\n", "line 3: label is ''"),
         ("text,top,label\nFees,nan,1\n", "line 2: top is 'nan'"),
-        ("words,label\nFees,1\n", "no column of text"),
+        ("words,label\nFees,1\n", "no column named text"),
         ("text,label\n", "no rows"),
         ("id,text,label\na,Fees,1\na,Tax,0\n", "unlike the others"),
     ],

@@ -13,7 +13,7 @@ from etils import epath
 from layoutlm_jax.data_pipelines.titles import poppler
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike
-from layoutlm_jax.readers.table import MAX_BYTES, Row, Table, read_table
+from layoutlm_jax.readers.table import MAX_BYTES, Row, read_table
 from layoutlm_jax.titles import cells
 from layoutlm_jax.titles.blocks import Block, letters
 from layoutlm_jax.titles.context import in_context
@@ -58,7 +58,10 @@ def read(
 ) -> list[Block]:
     """The table's blocks, in its order. Without a label column, `is_title` is None."""
     path = epath.Path(path)
-    table = _table(path, encoding or _default_encoding(path), encoding_option)
+    encoding = encoding or _default_encoding(path)
+    table = read_table(
+        path, expected=[TEXT_COLUMNS], encoding=encoding, encoding_option=encoding_option
+    )
     columns = _columns(path, table.columns)
     if not table.rows:
         raise LayoutLMError(f"{path} has no rows below its header. Give one row a block.")
@@ -90,16 +93,6 @@ def _default_encoding(path: epath.Path) -> str:
     readable = path.exists() and not path.is_dir() and path.stat().length <= MAX_BYTES
     digest = hashlib.sha256(path.read_bytes()).hexdigest() if readable else ""
     return _PUBLISHED_ENCODINGS.get(digest, "utf-8-sig")
-
-
-def _table(path: epath.Path, encoding: str, option: str) -> Table:
-    for name in TEXT_COLUMNS:
-        try:
-            return read_table(path, expected=[name], encoding=encoding, encoding_option=option)
-        except LayoutLMError as error:
-            if "has no column named" not in str(error):
-                raise
-    raise LayoutLMError(f"{path} has no column of text. Name it one of: {', '.join(TEXT_COLUMNS)}.")
 
 
 def _columns(path: epath.Path, names: Sequence[str]) -> dict[str, str]:
