@@ -111,10 +111,13 @@ def test_bold_running_headers_page_numbers_and_table_cells_are_no_titles(outline
     assert outline(typesetter) == plain(typesetter.outline)
 
 
-def test_chapters_that_open_successive_pages_are_no_running_headers(outline):
+@pytest.mark.parametrize(
+    ("title", "style"), [("Chapter {}", BOLD), ("1.{} Fees", BOLD), ("Fund {}", HEADINGS[0])]
+)
+def test_headings_that_open_successive_pages_are_no_running_headers(outline, title, style):
     typesetter = Typesetter()
     for number in range(1, 5):
-        section(typesetter, f"Chapter {number}", 1)
+        section(typesetter, title.format(number), 1, style)
         typesetter.new_page()
     assert outline(typesetter) == plain(typesetter.outline)
 

@@ -30,7 +30,7 @@ def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block
     ]
     places = collections.defaultdict(list)
     for block in {block for margin in margins for block in margin}:
-        places[_wording(block), block.page].append(block.top)
+        places[_wording(block, body_size), block.page].append(block.top)
     totals = collections.Counter(wording for wording, _ in places)
 
     found = set()
@@ -39,7 +39,7 @@ def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block
         for block in margin:
             if stop is not None and abs(block.top - stop) > SAME_PLACE:
                 break
-            wording = _wording(block)
+            wording = _wording(block, body_size)
             steps = [
                 step
                 for step in (-2, -1, 1, 2)
@@ -55,11 +55,11 @@ def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block
     return found
 
 
-def _wording(block: Block) -> tuple[str, int]:
-    """Page numbers are left out, but "Chapter 2" is no repeat of "Chapter 1"."""
-    label = numbering.parse(block.text)
-    text = letters(block.text)
-    return text if label and label.word else re.sub(r"\d+", "", text), round(block.size)
+def _wording(block: Block, body_size: float) -> tuple[str, int]:
+    """Page numbers are left out, but "Chapter 2" and "2.1 Fees" count on, as does large type."""
+    label, text = numbering.parse(block.text), letters(block.text)
+    counts_on = (label and (label.word or len(label.position) > 1)) or block.size > 1.15 * body_size
+    return text if counts_on else re.sub(r"\d+", "", text), round(block.size)
 
 
 def printed_contents(rows: Sequence[Row], last_page: Mapping[str, int]) -> list[Block]:
