@@ -45,7 +45,7 @@ def embed(blocks: Sequence[Block]) -> np.ndarray:
     for row, block in enumerate(blocks):
         pieces = [piece for word in tokenizer.pieces(block.text.split()) for piece in word]
         tokens = [tokenizer.cls, *pieces[: TOKENS - 2], tokenizer.sep]
-        ids[row, : len(tokens)] = tokens
+        ids[row, : len(tokens)] = np.array(tokens)
         corners = np.array([block.left, block.top, block.right, block.bottom])
         boxes[row, 1 : len(tokens) - 1] = (corners * GRID / PAGE_SIDE).clip(0, GRID)
         boxes[row, len(tokens) - 1] = GRID

@@ -85,7 +85,7 @@ def _loss(model: TitleModel, blocks: Sequence[Block]) -> float:
     """Cross-entropy, on a sample."""
     sample = blocks[:: len(blocks) // 2000 + 1]
     confidence = model.confidence(sample).clip(1e-6, 1 - 1e-6)
-    right = np.where([block.is_title for block in sample], confidence, 1 - confidence)
+    right = np.where([bool(block.is_title) for block in sample], confidence, 1 - confidence)
     return float(-np.log(right).mean())
 
 

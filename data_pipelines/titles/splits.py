@@ -76,4 +76,4 @@ def hold_out(blocks: Sequence[Block], share: float) -> tuple[list[Block], list[B
 
 
 def select(blocks: Sequence[Block], chosen: np.ndarray) -> list[Block]:
-    return [blocks[index] for index in np.flatnonzero(chosen)]
+    return [blocks[index] for index in np.flatnonzero(chosen).tolist()]

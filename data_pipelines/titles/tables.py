@@ -54,10 +54,10 @@ _PUBLISHED_ENCODINGS = {
 
 
 def read(
-    path: PathLike, encoding: str = "", encoding_option: str = "--config.data.encoding"
+    source: PathLike, encoding: str = "", encoding_option: str = "--config.data.encoding"
 ) -> list[Block]:
     """The table's blocks, in its order. Without a label column, `is_title` is None."""
-    path = epath.Path(path)
+    path = epath.Path(source)
     encoding = encoding or _default_encoding(path)
     table = read_table(
         path, expected=[TEXT_COLUMNS], encoding=encoding, encoding_option=encoding_option
@@ -70,7 +70,7 @@ def read(
         columns.pop("is_title", None)
 
     documents = collections.defaultdict(list)
-    ids = []
+    ids: list[str] = []
     for row in table.rows:
         document = row.cells[columns["document"]] if "document" in columns else ""
         given = row.cells[columns["id"]] if "id" in columns else ""

@@ -71,7 +71,7 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 
 def describe(config: ConfigDict) -> str:
     data = config.data
-    parts = {data.train_split: _training(data)}
+    parts: dict[str, Sequence[Block]] = {data.train_split: _training(data)}
     if (split := _scored_split(data)) not in ("", FOLDS):
         parts[split] = _blocks(data, split, parts[data.train_split])
     return "\n".join(

@@ -61,7 +61,7 @@ class Block:
     @classmethod
     def of(cls, text: str, **fields: Any) -> "Block":
         """A block whose FinTOC columns follow from its text, unless they are given."""
-        computed = {
+        computed: dict[str, Any] = {
             "begins_with_numbering": numbering.parse(text) is not None,
             "all_caps": text.isupper(),
             "begins_with_cap": text[:1].isupper(),

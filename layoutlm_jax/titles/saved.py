@@ -43,8 +43,8 @@ class TitleModel:
     def detect(self, blocks: Sequence[Block]) -> list[bool]:
         return (self.confidence(blocks) > THRESHOLD).tolist()
 
-    def save(self, folder: files.PathLike) -> None:
-        folder = epath.Path(folder)
+    def save(self, path: files.PathLike) -> None:
+        folder = epath.Path(path)
         for name, part in self.parts.items():
             part.save(folder / name)
         arrays = {name: np.require(array, requirements="C") for name, array in self.arrays.items()}
