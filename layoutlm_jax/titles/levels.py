@@ -38,7 +38,7 @@ def nest(titles: Sequence[Block], pages: int) -> list[int]:
     path: list[_Heading] = []
     levels = []
     for heading in headings:
-        if pages >= PAGES_WITH_COVER and heading.block.page > 1:
+        if pages >= PAGES_WITH_COVER:
             path = [above for above in path if above.label or above.type in after_cover]
         path = [*path[: _depth(path, heading, stacked)], heading]
         levels.append(len(path))
