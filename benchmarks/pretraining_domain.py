@@ -174,6 +174,7 @@ def sized(
 ) -> ConfigDict:
     config.model.update(init=init, vocabulary=str(workdir / "vocabulary"), dtype="float32")
     config.model.update(num_layers=options.layers, hidden_size=options.width, num_heads=2)
+    config.model.local_start = True
     config.data.window = options.window
     config.runtime.rows_per_device = 4  # One short row is too little work for a call.
     config.train.max_steps = options.max_steps

@@ -63,6 +63,7 @@ def layoutlm(task: str) -> ConfigDict:
             RELEASED_MODEL  # A hub name, a folder, or empty to learn it from the data.
         )
         model.vocabulary_size = 30522  # The most pieces that a learned vocabulary has.
+        model.local_start = False  # Start attending to nearby words; small models learn faster.
         model.dropout = 0.1
         model.dtype = "auto"  # Of the matmuls: "float32", "bfloat16", or what suits the device.
 
@@ -120,9 +121,10 @@ def small_on_generated(config: ConfigDict) -> ConfigDict:
     config.model.num_layers = 2
     config.model.hidden_size = 64
     config.model.num_heads = 2
+    config.model.local_start = True
     config.model.dropout = 0.0
     config.train.batch_size = 8
-    config.train.learning_rate = 3e-3
+    config.train.learning_rate = 2e-3
     config.train.schedule = "linear"
     config.train.warmup_share = 0.1
     return config

@@ -16,7 +16,7 @@ from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
-from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.models.initial import initial_params, with_local_attention
 from layoutlm_jax.saved_model import SavedModel, Settings
 from layoutlm_jax.tokenizer import Tokenizer
 from layoutlm_jax.training import loop
@@ -59,6 +59,8 @@ def initial_model(config: ConfigDict, tokenizer: Tokenizer, settings: Settings) 
         rematerialize=config.runtime.rematerialize,
     )
     params = initial_params(settings.network(shape), config.seed, checkpoint, tags)
+    if model.local_start and checkpoint is None:
+        params = with_local_attention(params)
     return SavedModel(shape, params, tokenizer, settings)
 
 

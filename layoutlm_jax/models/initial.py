@@ -14,6 +14,9 @@ from layoutlm_jax.models import hf
 
 log = logging.getLogger(__name__)
 
+# A table's quarter of the width, its amplitude, and its shortest and longest period.
+_WAVES = {"position": (0, 0.06, (8, 200)), "y": (1, 0.03, (30, 1000)), "x": (2, 0.02, (100, 2000))}
+
 
 def initial_params(
     model: nn.Module, seed: int, checkpoint: Path | None = None, tags: Sequence[str] = ()
@@ -56,3 +59,32 @@ def _random(path: tuple[str, ...], shape: tuple[int, ...], seed: int) -> np.ndar
         return np.full(shape, path[-1] == "scale", np.float32)
     generator = np.random.default_rng([seed, zlib.crc32("/".join(path).encode())])
     return generator.standard_normal(shape, np.float32) * np.float32(0.02)
+
+
+def with_local_attention(params: hf.Params) -> hf.Params:
+    """Random weights, changed so that tokens start out attending to their neighbours and row.
+
+    From plain noise, a small model spends thousands of steps finding out which places are near.
+    """
+    flat = traverse_util.flatten_dict(params)
+    for path, weight in flat.items():
+        if path[-2:] == ("query_key_value", "kernel"):
+            identity = np.eye(len(weight), dtype=np.float32)
+            flat[path] = weight + np.hstack([0.8 * identity, 0.8 * identity, identity])
+        elif path[-1] == "kernel":
+            flat[path] = weight * np.float32((768 / len(weight)) ** 0.5)  # 0.02 suits that width.
+        elif path[-1] == "embedding" and path[-2] != "word":
+            flat[path] = _waves(path[-2], weight.shape)
+    return traverse_util.unflatten_dict(flat)
+
+
+def _waves(name: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Sines and cosines of the place, in a quarter of the width that no other table uses."""
+    table = np.zeros(shape, np.float32)
+    if name in _WAVES:
+        quarter, amplitude, periods = _WAVES[name]
+        count = shape[1] // 8
+        angles = 2 * np.pi * np.arange(len(table))[:, None] / np.geomspace(*periods, count)
+        columns = slice(2 * count * quarter, 2 * count * (quarter + 1))
+        table[:, columns] = amplitude * np.hstack([np.sin(angles), np.cos(angles)])
+    return table
