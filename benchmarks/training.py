@@ -52,9 +52,10 @@ def main(arguments: Sequence[str]) -> None:
         ours, peer = (stack.enter_context(_process()) for _ in range(2))
         run_ours = functools.partial(_timed, _our_step, config, batcher)
         run_peer = functools.partial(_timed, _peer_step, config, batcher)
-        first = ours.submit(run_ours, shuffled[0][:1]).result()
-        again = ours.submit(run_ours, shuffled[0][:1]).result()
-        peer.submit(run_peer, shuffled[0][:1]).result()
+        warm_up = _padded(shuffled[0])[:PEER_ROWS]
+        first, again = (ours.submit(run_ours, warm_up).result() for _ in range(2))
+        for _ in range(2):
+            peer.submit(run_peer, warm_up).result()
         for mixed, similar in zip(shuffled, grouped, strict=True):
             seconds["ours"].append(ours.submit(run_ours, mixed).result())
             seconds["shuffled"].append(peer.submit(run_peer, _padded(mixed)).result())
