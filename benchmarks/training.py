@@ -20,6 +20,7 @@ from ml_collections import ConfigDict
 from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import Batcher, Example, MaskingBatcher, TaggingBatcher
+from layoutlm_jax.encoding import Window
 from layoutlm_jax.launch import cli, config_flags, fitting
 from layoutlm_jax.saved_model import Settings
 from layoutlm_jax.training import parallel
@@ -102,7 +103,7 @@ def _padded(examples: Sequence[Example]) -> list[Example]:
         widths = [(0, longest - len(array)), *[(0, 0)] * (array.ndim - 1)]
         return np.pad(array, widths, constant_values=value)
 
-    return [(window._make(map(pad, window)), pad(targets, IGNORED)) for window, targets in examples]
+    return [(Window(*map(pad, window)), pad(targets, IGNORED)) for window, targets in examples]
 
 
 def _our_step(config: ConfigDict, batcher: Batcher) -> Step:

@@ -3,6 +3,7 @@
 import collections
 import hashlib
 import logging
+from collections.abc import Container
 
 import numpy as np
 from ml_collections import ConfigDict
@@ -36,7 +37,7 @@ def for_run(data: ConfigDict, workers: int = 0) -> dict[str, Pages]:
     return {name: pages for name, pages in splits.items() if pages}
 
 
-def scored_split(data: ConfigDict, splits: dict[str, Pages]) -> str:
+def scored_split(data: ConfigDict, splits: Container[str]) -> str:
     """`data.eval_split`; if the data has none, the validation part; else nothing."""
     if not data.eval_split or data.eval_split in splits:
         return data.eval_split
@@ -57,7 +58,7 @@ def held_out(groups: list[str], share: float) -> np.ndarray:
         log.warning("All pages are of one group, so none can be held out for validation.")
         return np.zeros(len(groups), bool)
     order = sorted(sizes, key=lambda group: hashlib.sha256(ascii(group).encode()).digest())
-    chosen, room = set(), share * len(groups)
+    chosen, room = set[str](), share * len(groups)
     for group in order:
         if sizes[group] < 2 * room and len(chosen) < len(sizes) - 1:
             chosen.add(group)

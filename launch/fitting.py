@@ -111,7 +111,8 @@ def fit(
     """The model after training."""
     vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
     run.check_data({"pages": training.digest(), "vocabulary": vocabulary})
-    log.info(
+    log.log(
+        logging.INFO if run.is_writer else logging.DEBUG,
         "Training %d layers on %s pages, in %s, on %d x %s.",
         model.config.num_hidden_layers,
         f"{len(training):,}",

@@ -94,4 +94,4 @@ def _settings(content: dict[str, Any], source: files.PathLike) -> Settings:
             f"{source} has format {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade layoutlm-jax."
         )
-    return Settings(**fields | {"labels": tuple(fields["labels"])})
+    return Settings(labels=tuple(fields.pop("labels")), **fields)

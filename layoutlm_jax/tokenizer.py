@@ -24,8 +24,9 @@ class Tokenizer:
         self._splitter.no_padding()
         self._splitter.no_truncation()
         self._splitter.encode_special_tokens = True  # "[SEP]" on a page is ordinary text.
-        self.special_ids = [self._splitter.token_to_id(token) for token in SPECIAL_TOKENS]
-        if None in self.special_ids:
+        ids = map(self._splitter.token_to_id, SPECIAL_TOKENS)
+        self.special_ids = [id_ for id_ in ids if id_ is not None]
+        if len(self.special_ids) < len(SPECIAL_TOKENS):
             raise ValueError(f"it is not a BERT vocabulary with {', '.join(SPECIAL_TOKENS)}")
         self.pad, self.unknown, self.cls, self.sep, self.mask = self.special_ids
         self.size = self._splitter.get_vocab_size()
@@ -41,10 +42,10 @@ class Tokenizer:
         known = self._known
         if new := list(set(words).difference(known)):
             encoding = self._splitter.encode(new, is_pretokenized=True, add_special_tokens=False)
-            found: list[list[int]] = [[] for _ in new]
+            found: dict[int | None, list[int]] = collections.defaultdict(list)
             for word, piece in zip(encoding.word_ids, encoding.ids, strict=True):
                 found[word].append(piece)
-            known.update(zip(new, (ids or [self.unknown] for ids in found), strict=True))
+            known.update((word, found[index] or [self.unknown]) for index, word in enumerate(new))
         return [known[word] for word in words]
 
     @classmethod

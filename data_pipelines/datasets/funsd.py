@@ -45,7 +45,8 @@ def _read(forms: Sequence[epath.Path], word_order: str) -> Iterator[Document]:
 
 
 def _page(entities: list[dict], form: epath.Path) -> Page:
-    words, spans = [], []
+    words: list[dict] = []
+    spans = []
     for entity in entities:
         # Empty words mark ticks and signatures. Published scores leave them out too.
         written = [word for word in entity["words"] if word["text"].strip()]

@@ -36,7 +36,9 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     model = fitting.initial_model(config, tokenizer, fitting.settings(config, "masked_lm"))
     batcher = MaskingBatcher(tokenizer, model.settings, config.data.mask_share)
     objective = MaskedLM(model.config)
-    model = fitting.fit(config, run, model, objective, training, batcher, watched and validate)
+    model = fitting.fit(
+        config, run, model, objective, training, batcher, validate if watched else None
+    )
     if run.is_writer:
         model.save(run.model)
     return _score(config, model, data[scored]) | {"split": scored} if scored else {}

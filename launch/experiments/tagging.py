@@ -53,7 +53,9 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     model = fitting.initial_model(config, tokenizer, settings)
     batcher = TaggingBatcher(tokenizer, settings, config.data.empty_window_share)
     objective = Tagging(model.config)
-    model = fitting.fit(config, run, model, objective, training, batcher, validation and validate)
+    model = fitting.fit(
+        config, run, model, objective, training, batcher, validate if validation else None
+    )
     if validation:
         calibrated = extraction_settings(fields, labels, _tag(Tagger(model), validation, True))
         model = dataclasses.replace(

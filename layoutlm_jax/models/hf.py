@@ -50,7 +50,7 @@ def names(path: tuple[str, ...]) -> list[str]:
 
 
 def to_tensors(params: Params) -> Tensors:
-    tensors = {}
+    tensors: Tensors = {}
     for path, weight in traverse_util.flatten_dict(jax.device_get(params)).items():
         parts = np.split(weight.T if path[-1] == "kernel" else weight, len(names(path)))
         tensors |= dict(zip(names(path), map(np.ascontiguousarray, parts), strict=True))
@@ -89,7 +89,7 @@ def shapes(model: nn.Module) -> Params:
 
 def read_tensors(folder: Path) -> Tensors:
     """A checkpoint's tensors, with other prefixes and old spellings changed to today's."""
-    tensors = {}
+    tensors: Tensors = {}
     try:
         for shard in sorted(folder.glob("model*.safetensors")):
             with safetensors.safe_open(shard, "numpy") as file:

@@ -83,7 +83,7 @@ class Stepper:
             counters = np.array([(self._seed, step, index, d) for d in devices], np.uint32)
             self._sums = self._programs.accumulate(self._sums, working, batch, counters)
             if jax.default_backend() == "cpu":
-                # Running ahead gains a CPU nothing, and each queued call holds its own scratch memory.
+                # A CPU gains nothing by running ahead, and each queued call holds scratch memory.
                 jax.block_until_ready(self._sums.loss)
         self.state, self._sums, measures = self._programs.apply(
             self.state, self._sums, np.float32(rate)
