@@ -25,11 +25,11 @@ class Measured(NamedTuple):
 
 def measure(model: str, files: list[Path], cache: Path, form: str = "json") -> Measured:
     """One whole command. The peak is that of its largest process."""
-    command = [sys.executable, "-m", "layoutlm_jax.launch.extract", f"--model={model}", *files]
+    command = [sys.executable, "-m", "layoutlm_jax.launch.extract", f"--model={model}"]
     environment = os.environ | {"LAYOUTLM_JAX_CACHE": str(cache)}
     start = time.perf_counter()
     process = subprocess.Popen(
-        [*command, f"--format={form}"], stdout=subprocess.PIPE, env=environment
+        [*command, f"--format={form}", *map(str, files)], stdout=subprocess.PIPE, env=environment
     )
     assert process.stdout
     process.stdout.readline()

@@ -57,7 +57,7 @@ def main(arguments: Sequence[str]) -> int:
         # Results that scroll by on the screen show the progress themselves.
         shown = len(files) > 1 and bool(options.output or not sys.stdout.isatty())
         results = _with_progress(extractions, len(files), shown, failures)
-        text: Any = codecs.getwriter("utf-8")(output, errors="backslashreplace")
+        text: Any = codecs.getwriter("utf-8")(output, "backslashreplace")
         if form == "html":
             review.write_review(results, output)
         elif form == "csv":

@@ -124,7 +124,10 @@ def _captions_of(document: Document, place: Place) -> Iterator[tuple[str, Captio
     over &= (lefts < right) & (rights > left)
     nearest_line = over & (middles > middles[over].max(initial=0) - height / 2)
 
-    neighbours = {"left": list(itertools.islice(named, 1)), "above": np.flatnonzero(nearest_line)}
+    neighbours = {
+        "left": list(itertools.islice(named, 1)),
+        "above": [*np.flatnonzero(nearest_line)],
+    }
     for side, indices in neighbours.items():
         for index in indices:
             if word := _caption_word(page.words[index]):

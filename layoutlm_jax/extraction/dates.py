@@ -3,7 +3,7 @@
 import datetime
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from babel.dates import get_month_names
@@ -64,7 +64,7 @@ def find_numeric(text: str) -> Iterator[Found]:
         if separator == ".":
             orders = dict(reversed(orders.items()))
         year_first = {"" if len(first) == 4 else "ymd": (first, second, third)}
-        if valid := _valid(orders | year_first):
+        if valid := _valid({**orders, **year_first}):
             yield Found(*match.span(), valid)
 
 
@@ -83,7 +83,7 @@ def _named_dates() -> tuple[dict[str, int], re.Pattern[str]]:
         name.rstrip(".").lower(): number
         for language in reversed(LANGUAGES)
         for width in ("wide", "abbreviated")
-        for number, name in get_month_names(width, locale=language).items()  # type: ignore[arg-type]
+        for number, name in get_month_names(width, locale=language).items()
     }
     month = rf"(?<![^\W\d])(?P<month#>{'|'.join(map(re.escape, months))})(?![^\W\d])"
     day = r"(?<!\d)(?P<day#>\d\d?)(?!\d)(?: ?(?:st|nd|rd|th|er))?"
@@ -94,7 +94,7 @@ def _named_dates() -> tuple[dict[str, int], re.Pattern[str]]:
     return months, re.compile("|".join(either), re.IGNORECASE)
 
 
-def _valid(orders: dict[str, tuple[str, ...]]) -> dict[str, str]:
+def _valid(orders: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     dates = {order: _iso(*parts) for order, parts in orders.items()}
     return {order: date for order, date in dates.items() if date}
 

@@ -99,7 +99,7 @@ def _vote(rivals: Sequence[Candidate]) -> tuple[Candidate, float]:
 
 
 def _checks(chosen: Sequence[Candidate], schema: Schema) -> list[Check]:
-    values = collections.defaultdict(list)
+    values: dict[str, list[str]] = collections.defaultdict(list)
     for field, readings, *_ in chosen:
         values[field.label] += readings[:1]
     return [

@@ -73,8 +73,14 @@ def _split_page(page: Page) -> Page:
             boxes.append([round(left + start * step), top, round(left + end * step), bottom])
             sources.append(index)
     turns = [page.turns[index] for index in sources] if page.turns else ()
-    size = {"width": page.width, "height": page.height}
-    return Page(words, np.array(boxes), turns=turns, number=page.number, **size)
+    return Page(
+        words,
+        np.array(boxes),
+        turns=turns,
+        number=page.number,
+        width=page.width,
+        height=page.height,
+    )
 
 
 def _cuts(word: str) -> list[int]:
