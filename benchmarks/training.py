@@ -20,6 +20,7 @@ from ml_collections import ConfigDict
 from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import Batcher, Example, MaskingBatcher, TaggingBatcher
+from layoutlm_jax.data_pipelines.feed import micro_batches
 from layoutlm_jax.encoding import Window
 from layoutlm_jax.launch import cli, config_flags, fitting
 from layoutlm_jax.saved_model import Settings
@@ -112,10 +113,10 @@ def _our_step(config: ConfigDict, batcher: Batcher) -> Step:
     recipe = Recipe(**config.train)
     stepper = parallel.Stepper(parallel.initial_state(model.params, recipe), objective, recipe, 0)
     rows = runtime.rows_per_device(recipe.batch_size) * parallel.local_devices()
+    lengths = runtime.row_lengths(model.config.hidden_size)
 
     def step(examples: Sequence[Example]) -> object:
-        batch = batcher.rows(examples, rows)
-        parts = parallel.micro_batches(batch, len(batch.inputs.input_ids) // rows)
+        parts = micro_batches(batcher.rows(examples, rows), rows, lengths)
         return stepper.step(Update(parts, recipe.batch_size), 1, recipe.learning_rate)
 
     return step

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import grain
 import numpy as np
@@ -20,6 +21,7 @@ def page_feed(
     batch_size: int,
     seed: int,
     rows_per_device: int,
+    row_lengths: int = 1,
     workers: int = 0,
 ) -> Feed:
     """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
@@ -39,10 +41,14 @@ def page_feed(
         if workers:
             stream = stream.mp_prefetch(grain.MultiprocessingOptions(num_workers=workers))
         for rows, examples in stream:
-            count = len(rows.inputs.input_ids) // updates.rows_at_once
-            yield Update(parallel.micro_batches(rows, count), examples)
+            yield Update(micro_batches(rows, updates.rows_at_once, row_lengths), examples)
 
     return Feed(updates.steps_per_epoch, from_step)
+
+
+def micro_batches(rows: Any, rows_at_once: int, row_lengths: int) -> list[Any]:
+    parts = parallel.micro_batches(rows, len(rows.inputs.input_ids) // rows_at_once)
+    return [part.cut(part.inputs.needed_length(row_lengths)) for part in parts]
 
 
 @dataclasses.dataclass(frozen=True)

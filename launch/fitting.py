@@ -87,7 +87,7 @@ def _shape(config: ConfigDict, checkpoint: Path | None, tokenizer: Tokenizer) ->
     return dataclasses.replace(shape, num_hidden_layers=model.num_layers)
 
 
-def feed(config: ConfigDict, training: Pages, batcher: Batcher) -> Feed:
+def feed(config: ConfigDict, training: Pages, batcher: Batcher, width: int) -> Feed:
     pages_per_device = config.train.batch_size / jax.device_count()
     return page_feed(
         training,
@@ -95,6 +95,7 @@ def feed(config: ConfigDict, training: Pages, batcher: Batcher) -> Feed:
         batch_size=config.train.batch_size,
         seed=config.seed,
         rows_per_device=config.runtime.rows_per_device or runtime.rows_per_device(pages_per_device),
+        row_lengths=runtime.row_lengths(width),
         workers=config.runtime.workers,
     )
 
@@ -123,7 +124,7 @@ def fit(
     params = loop.train(
         model.params,
         objective,
-        feed(config, training, batcher),
+        feed(config, training, batcher, model.config.hidden_size),
         run,
         recipe=Recipe(**config.train),
         seed=config.seed,

@@ -17,6 +17,21 @@ class Inputs(NamedTuple):
     segment_ids: Int[np.ndarray, "rows tokens"]
     position_ids: Int[np.ndarray, "rows tokens"]
 
+    def needed_length(self, lengths: int) -> int:
+        """The shortest of this many evenly spaced lengths that leaves out only padding."""
+        whole = self.segment_ids.shape[-1]
+        step, used = -(-whole // lengths), int(np.count_nonzero(self.segment_ids, axis=-1).max())
+        return min(whole, step * max(1, -(-used // step)))
+
+    def cut(self, length: int) -> "Inputs":
+        ids, boxes, segments, positions = self
+        return Inputs(
+            ids[..., :length],
+            boxes[..., :length, :],
+            segments[..., :length],
+            positions[..., :length],
+        )
+
 
 class Packing:
     """Where each window goes: longest first, into the fullest row that has room.

@@ -37,6 +37,14 @@ def fastest_dtype() -> str:
     return "bfloat16" if native else "float32"
 
 
+def row_lengths(width: int) -> int:
+    """How many lengths training's rows come in. Each saves some padding, and must be compiled.
+
+    That pays where a step takes about as long as compiling it: for wide models on a CPU.
+    """
+    return 8 if jax.default_backend() == "cpu" and width >= 512 else 1
+
+
 def rows_per_device(pages: float) -> int:
     """Rows in a micro-batch, when each device gets this many pages an update.
 

@@ -8,6 +8,7 @@ import pytest
 import safetensors.numpy
 
 from layoutlm_jax.batch import Inputs, Packing
+from layoutlm_jax.data_pipelines.batching import MaskingBatcher, TaggingBatcher
 from layoutlm_jax.document import Document
 from layoutlm_jax.encoding import encode
 from layoutlm_jax.errors import LayoutLMError
@@ -48,6 +49,25 @@ def test_packed_equals_unpacked(saved):
         )
         expected = jax.nn.log_softmax(alone)[0, window.words >= 0]
         np.testing.assert_allclose(together[index], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("task", ["tagging", "masked_lm"])
+def test_cutting_off_padding_changes_no_loss(saved, task):
+    settings = dataclasses.replace(saved.settings, task=task)
+    batcher = (TaggingBatcher if task == "tagging" else MaskingBatcher)(saved.tokenizer, settings)
+    objective = (Tagging if task == "tagging" else MaskedLM)(small.CONFIG)
+    params = jax.tree.map(lambda w: w * 10, initial_params(settings.network(small.CONFIG), 0))
+    generator = np.random.default_rng(0)
+    whole = batcher.rows(batcher.examples(small.page(["net"] * 15), generator), 2)
+
+    lengths = [whole.inputs.needed_length(count) for count in (1, 3, 8)]
+    assert lengths == [64, 22, 24]  # For 15 words, [CLS] and [SEP].
+    cut, uncut = (
+        jax.jit(objective.loss)(params, batch, jax.random.key(0))
+        for batch in (whole.cut(24), whole)
+    )
+    assert cut.weight == uncut.weight > 0
+    np.testing.assert_allclose(cut.total, uncut.total, rtol=1e-5)
 
 
 def test_bf16_gradients_are_close_to_float32_ones(saved):

@@ -21,6 +21,9 @@ class TaggedBatch(NamedTuple):
     inputs: Inputs
     tags: Int[np.ndarray, "rows tokens tracks"]
 
+    def cut(self, length: int) -> "TaggedBatch":
+        return TaggedBatch(self.inputs.cut(length), self.tags[..., :length, :])
+
 
 class MaskedBatch(NamedTuple):
     """Each row has the same number of slots for a chosen token's position and its true id."""
@@ -28,6 +31,12 @@ class MaskedBatch(NamedTuple):
     inputs: Inputs
     positions: Int[np.ndarray, "rows slots"]
     targets: Int[np.ndarray, "rows slots"]
+
+    def cut(self, length: int) -> "MaskedBatch":
+        # Only unused slots can point past the cut.
+        return MaskedBatch(
+            self.inputs.cut(length), self.positions.clip(0, length - 1), self.targets
+        )
 
 
 @dataclasses.dataclass(frozen=True)
