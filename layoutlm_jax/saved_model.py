@@ -35,6 +35,11 @@ class Settings:
     def scheme(self) -> TagScheme:
         return TagScheme(self.labels, self.overlapping)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether transformers, with its one softmax and the pages' own words, tags as we do."""
+        return not self.overlapping and not self.extraction.get("simple_words")
+
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """What the model sees of a page, in training and in use alike."""
         return encode(page, tokenizer, self.window, self.overlap)
@@ -61,8 +66,7 @@ class SavedModel:
         tags = self.settings.scheme.names if self.settings.task == "tagging" else []
         names = {"id2label": dict(enumerate(tags)), "label2id": {t: i for i, t in enumerate(tags)}}
         return {
-            # transformers would read a head for overlapping fields as one softmax.
-            "model_type": "layoutlm-jax" if self.settings.overlapping else "layoutlm",
+            "model_type": "layoutlm" if self.settings.is_plain else "layoutlm-jax",
             "architectures": [_NETWORKS[self.settings.task].__name__],
             "hidden_act": "gelu",
             "pad_token_id": self.tokenizer.pad,

@@ -183,6 +183,10 @@ def test_a_model_without_a_tagging_head_is_refused_with_the_command(run, tmp_pat
         layoutlm_jax.load(tmp_path)
 
 
+def test_a_model_that_reads_stand_ins_is_not_taken_for_a_plain_layoutlm(run):
+    assert files.read_json(run / "model/config.json")["model_type"] == "layoutlm-jax"
+
+
 def test_the_output_may_not_replace_a_document(run, inbox):
     with pytest.raises(LayoutLMError, match="one of the documents"):
         extract.main([f"--model={run}/model", str(inbox), f"--output={inbox}/100.pdf"])

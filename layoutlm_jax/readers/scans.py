@@ -58,7 +58,7 @@ def read_pdf(path: PathLike, language: str) -> Iterator[Page]:
             yield page
 
 
-def _is_garbled(page: Page) -> bool:
+def is_garbled(page: Page) -> bool:
     """Whether many words are unreadable. Lone symbols, such as bullets, do not count."""
     words = [word for word in page.words if len(word) > 1] or page.words
     return sum(bool(_UNREADABLE.search(word[1:] or word)) for word in words) > len(words) / 5
@@ -105,7 +105,7 @@ def recognise(picture: Image.Image, language: str) -> Page:
 
 
 def _mended(page: Page, source: pdfium.PdfPage, name: str, language: str) -> Page:
-    garbled = _is_garbled(page)
+    garbled = is_garbled(page)
     if garbled:
         log.warning("%s, page %d: the text layer is garbled; trying OCR.", name, page.number)
     elif _is_gibberish(page):

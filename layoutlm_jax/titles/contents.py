@@ -33,7 +33,7 @@ def read_blocks(path: PathLike) -> list[Block]:
     blocks: list[Block] = []
     unread = []
     for page in pdf.read_pages(path):
-        found = [] if scans._is_garbled(page) else page_blocks(page)
+        found = [] if scans.is_garbled(page) else page_blocks(page)
         blocks += found
         if not found:
             unread.append(page.number)
