@@ -9,8 +9,7 @@ quickstart: .venv/installed
 	$(BIN)/layoutlm-jax train --config=quickstart_pretrain --workdir=$(OUT)/pretrained
 	$(BIN)/layoutlm-jax train --config=quickstart --workdir=$(OUT)/tagger \
 		--config.model.init=$(OUT)/pretrained/model
-	$(BIN)/python -m layoutlm_jax.launch.samples $(OUT)
-	$(BIN)/layoutlm-jax extract --model=$(OUT)/tagger/model $(OUT)/payslip.pdf --format=csv
+	$(BIN)/python -m layoutlm_jax.launch.demo --model=$(OUT)/tagger/model $(OUT)
 	$(BIN)/layoutlm-jax extract --model=$(OUT)/tagger/model $(OUT)/payslip.pdf $(OUT)/invoice.pdf \
 		--format=html --output=$(OUT)/review.html
 	$(BIN)/layoutlm-jax toc $(OUT)/report.pdf

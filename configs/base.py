@@ -112,19 +112,20 @@ def small_on_generated(config: ConfigDict) -> ConfigDict:
     with config.unlocked():
         config.data.name = "generated"
         config.data.kinds = ("payslip", "invoice")
-        config.data.documents = 1500
-    config.data.window = 256
-    config.data.overlap = min(config.data.overlap, 32)
+        config.data.documents = 5000
+    config.data.window = 128
+    config.data.overlap = min(config.data.overlap, 16)
     config.model.init = ""
     config.model.vocabulary = ""
     config.model.vocabulary_size = 2000
-    config.model.num_layers = 2
+    config.model.num_layers = 3
     config.model.hidden_size = 64
     config.model.num_heads = 2
     config.model.local_start = True
     config.model.dropout = 0.0
     config.train.batch_size = 8
-    config.train.learning_rate = 2e-3
+    config.train.learning_rate = 4e-3
     config.train.schedule = "linear"
     config.train.warmup_share = 0.1
+    config.runtime.rows_per_device = 4  # One short row is too little work for a call.
     return config

@@ -11,5 +11,5 @@ def get_config() -> ConfigDict:
     config.fields.amounts += ("amount_total_net", "amount_total_tax", "amount_total_gross")
     config.fields.dates += ("date_issue", "date_due")
     config.fields.checks += ("amount_total_net + amount_total_tax = amount_total_gross",)
-    config.train.epochs = 7
+    config.train.epochs = 2
     return config

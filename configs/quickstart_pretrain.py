@@ -7,5 +7,5 @@ from layoutlm_jax.configs import base
 
 def get_config() -> ConfigDict:
     config = base.small_on_generated(base.masked_lm())
-    config.train.epochs = 1
+    config.train.max_steps = 200
     return config

@@ -35,6 +35,8 @@ FIELDS = {
     "train.epochs": 2,
     "train.schedule": "constant",
     "train.warmup_share": 0.0,
+    "train.learning_rate": 2e-3,
+    "runtime.rows_per_device": 1,
 }
 
 

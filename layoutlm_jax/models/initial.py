@@ -73,8 +73,10 @@ def with_local_attention(params: hf.Params) -> hf.Params:
             flat[path] = weight + np.hstack([0.8 * identity, 0.8 * identity, identity])
         elif path[-1] == "kernel":
             flat[path] = weight * np.float32((768 / len(weight)) ** 0.5)  # 0.02 suits that width.
-        elif path[-1] == "embedding" and path[-2] != "word":
-            flat[path] = _waves(path[-2], weight.shape)
+        elif path[-1] == "embedding":
+            table = weight if path[-2] == "word" else _waves(path[-2], weight.shape)
+            # The norm hides their size, but a high rate would soon wipe out small tables.
+            flat[path] = table * np.float32(weight.shape[1] ** -0.5 / 0.02)
     return traverse_util.unflatten_dict(flat)
 
 
