@@ -5,10 +5,10 @@ OUT := runs/quickstart
 
 .PHONY: quickstart test lint
 
+# The tagger starts from random weights: so short a pre-training would lower its score.
 quickstart: .venv/installed
 	$(BIN)/layoutlm-jax train --config=quickstart_pretrain --workdir=$(OUT)/pretrained
-	$(BIN)/layoutlm-jax train --config=quickstart --workdir=$(OUT)/tagger \
-		--config.model.init=$(OUT)/pretrained/model
+	$(BIN)/layoutlm-jax train --config=quickstart --workdir=$(OUT)/tagger
 	$(BIN)/python -m layoutlm_jax.launch.demo --model=$(OUT)/tagger/model $(OUT)
 	$(BIN)/layoutlm-jax extract --model=$(OUT)/tagger/model $(OUT)/payslip.pdf $(OUT)/invoice.pdf \
 		--format=html --output=$(OUT)/review.html

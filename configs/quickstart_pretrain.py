@@ -1,4 +1,4 @@
-"""A short pre-training on generated documents. Its model/ can be quickstart's `model.init`."""
+"""A minute of pre-training on generated documents. It needs no data and no download."""
 
 from ml_collections import ConfigDict
 

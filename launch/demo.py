@@ -30,7 +30,8 @@ def main(arguments: Sequence[str]) -> None:
 
 def listing(result: Extraction) -> str:
     fields = [
-        f"  {field.label:32}{field.value:28}{field.confidence:5.0%}" for field in result.fields
+        f"  {field.label:32}{field.value or field.text:32}{field.confidence:5.0%}"
+        for field in result.fields
     ]
     checks = [
         f"  {'passed' if check.passed else 'FAILED'}: {check.name}"
