@@ -1,6 +1,6 @@
 """`extract` on generated PDFs: the time to a first result, and memory as the folder grows.
 
-Example: python -m benchmarks.extraction --model=runs/quickstart/model
+Example: python -m benchmarks.extraction --model=runs/quickstart/tagger/model
 """
 
 import argparse

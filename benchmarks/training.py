@@ -39,10 +39,11 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--task", choices=["tagging", "masked_lm"], default="tagging")
     parser.add_argument("--updates", type=int, default=3)
     parser.add_argument("--layers", type=int, default=12)
+    parser.add_argument("--dtype", choices=["bfloat16", "float32"], default="bfloat16")
     options = parser.parse_args(arguments)
     config = config_flags.load("payslips")
     config.model.num_layers = options.layers
-    config.model.dtype = "bfloat16"
+    config.model.dtype = options.dtype
     batcher, pages = _examples(config, options.task, options.updates)
     shuffled, grouped = _batches(pages, config), _batches(sorted(pages, key=_tokens), config)
     if options.task == "masked_lm":
@@ -54,10 +55,11 @@ def main(arguments: Sequence[str]) -> None:
         ours, peer = (stack.enter_context(_process()) for _ in range(2))
         run_ours = functools.partial(_timed, _our_step, config, batcher)
         run_peer = functools.partial(_timed, _peer_step, config, batcher)
-        warm_up = _padded(shuffled[0])[:PEER_ROWS]
-        first, again = (ours.submit(run_ours, warm_up).result() for _ in range(2))
+        # One row of each length that we compile for.
+        warm_ups = [[_resized(shuffled[0][0], length)] for length in range(64, 513, 64)]
+        first, again = (sum(ours.map(run_ours, warm_ups)) for _ in range(2))
         for _ in range(2):
-            peer.submit(run_peer, warm_up).result()
+            peer.submit(run_peer, _padded(shuffled[0])[:PEER_ROWS]).result()
         for mixed, similar in zip(shuffled, grouped, strict=True):
             seconds["ours"].append(ours.submit(run_ours, mixed).result())
             seconds["shuffled"].append(peer.submit(run_peer, _padded(mixed)).result())
@@ -107,6 +109,12 @@ def _padded(examples: Sequence[Example]) -> list[Example]:
     return [(Window(*map(pad, window)), pad(targets, IGNORED)) for window, targets in examples]
 
 
+def _resized(example: Example, length: int) -> Example:
+    window, targets = example
+    places = np.arange(length) % len(targets)
+    return Window(*(array[places] for array in window)), targets[places]
+
+
 def _our_step(config: ConfigDict, batcher: Batcher) -> Step:
     model = fitting.initial_model(config, batcher.tokenizer, batcher.settings)
     objective = (Tagging if batcher.settings.task == "tagging" else MaskedLM)(model.config)
@@ -149,7 +157,7 @@ def _peer_step(config: ConfigDict, batcher: Batcher) -> Step:
             )
             ids, boxes, labels = (torch.tensor(np.stack(c), device=device).long() for c in columns)
             labels[labels == IGNORED] = -100
-            with torch.autocast(device, torch.bfloat16):
+            with torch.autocast(device, torch.bfloat16, config.model.dtype == "bfloat16"):
                 loss = model(ids, boxes, (ids != 0).long(), labels=labels).loss
             (loss * (labels >= 0).sum() / counted).backward()
         norm = torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

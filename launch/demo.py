@@ -1,6 +1,6 @@
 """Writes a generated payslip, invoice and report as PDFs, and shows the fields that a model finds.
 
-Example: python -m layoutlm_jax.launch.demo --model=runs/quickstart/model runs/samples
+Example: python -m layoutlm_jax.launch.demo --model=runs/quickstart/tagger/model runs/samples
 """
 
 from collections.abc import Sequence

@@ -58,22 +58,29 @@ def call(theirs, inputs, targets=None):
     return theirs(ids, boxes, mask, labels=labels, output_hidden_states=True)
 
 
-def assert_same_outputs(theirs, model, params, inputs):
+def their_outputs(theirs, inputs):
     with torch.no_grad():
-        expected = call(theirs, inputs)
+        result = call(theirs, inputs)
     real = inputs.segment_ids > 0
+    return {"hidden": result.hidden_states[-1].numpy()[real], "logits": result.logits.numpy()[real]}
+
+
+def our_outputs(model, params, inputs):
     hidden = jax.jit(LayoutLM(model.config).apply)({"params": params["layoutlm"]}, *inputs[:3])
     logits = jax.jit(model.apply)({"params": params}, *inputs[:3])
-    for ours, reference in ((hidden, expected.hidden_states[-1]), (logits, expected.logits)):
-        difference = np.abs(np.asarray(ours) - reference.numpy())[real].max()
-        print(f"largest difference {difference:.1e}")
-        assert difference < 1e-4
+    real = inputs.segment_ids > 0
+    return {"hidden": np.asarray(hidden)[real], "logits": np.asarray(logits)[real]}
 
 
 @pytest.mark.parametrize("head", HEADS)
 def test_hidden_states_and_logits_match(head, tmp_path):
     theirs, params = pair(head, tmp_path)
-    assert_same_outputs(theirs, head(CONFIG), params, random_batch(0)[0])
+    inputs, _ = random_batch(0)
+    expected = their_outputs(theirs, inputs)
+    for name, ours in our_outputs(head(CONFIG), params, inputs).items():
+        largest = np.abs(ours - expected[name]).max()
+        print(f"\n{name}: largest difference {largest:.1e}")
+        assert largest < 1e-4
 
 
 @pytest.mark.parametrize("head", HEADS)
@@ -148,7 +155,22 @@ def test_released_weights_match_on_real_pages(head, real_data):
     theirs = getattr(transformers, head.__name__).from_pretrained(folder).eval()
     heads = {k: v for k, v in hf.to_tensors(params).items() if not k.startswith("layoutlm.")}
     theirs.load_state_dict({name: torch.tensor(v) for name, v in heads.items()}, strict=False)
-    assert_same_outputs(theirs, model, params, inputs)
+
+    # These weights magnify rounding at a few tokens, where transformers in float32 is itself
+    # more than 1e-4 from its float64 result. So that result is the judge of both.
+    rounded, exact = their_outputs(theirs, inputs), their_outputs(theirs.double(), inputs)
+    for name, ours in our_outputs(model, params, inputs).items():
+        difference = np.abs(ours - rounded[name])
+        our_error, their_error = (np.abs(each - exact[name]) for each in (ours, rounded[name]))
+        print(
+            f"\n{name}: largest difference {difference.max():.1e}, "
+            f"{np.mean(difference < 1e-4):.4%} within 1e-4; from float64, at most and on average: "
+            f"ours {our_error.max():.1e}, {our_error.mean():.1e}; "
+            f"theirs {their_error.max():.1e}, {their_error.mean():.1e}"
+        )
+        assert np.mean(difference < 1e-4) > 0.999
+        assert our_error.mean() < 2 * their_error.mean()
+        assert our_error.max() < 1e-3
 
 
 def test_released_bert_loads_with_its_masked_lm_head(real_data):

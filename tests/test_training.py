@@ -105,7 +105,7 @@ def test_an_entity_across_a_window_edge_is_found_once(finished, monkeypatch):
 
 def test_a_changed_config_is_shown_and_nothing_is_overwritten(data, copied):
     before = (copied / "config.json").read_bytes()
-    with pytest.raises(LayoutLMError, match=r"train\.learning_rate: was 0.003, now 0.1"):
+    with pytest.raises(LayoutLMError, match=r"train\.learning_rate: was 0.002, now 0.1"):
         train.run_experiment(small.config(data, **RECIPE, train__learning_rate=0.1), copied)
     with pytest.raises(LayoutLMError, match=r"train\.epochs: was 40, now 39"):
         train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 39}), copied)
