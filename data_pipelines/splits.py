@@ -30,6 +30,8 @@ def load(data: ConfigDict, split: str, workers: int = 0) -> Pages:
 
 def for_run(data: ConfigDict, workers: int = 0) -> dict[str, Pages]:
     """The splits that have pages, by name: training first, and last the one to be scored."""
+    if not data.train_split:
+        raise LayoutLMError("data.train_split is empty. Name the split to train on.")
     names = [data.train_split, VALIDATION if data.validation_share else "", data.eval_split]
     splits = {name: load(data, name, workers) for name in dict.fromkeys(names) if name}
     if not splits[data.train_split]:

@@ -36,7 +36,9 @@ def measure(
         result[name] = split = Statistics()
         texts, groups, labels, strays = set(), set(), Counter(), Counter()
         for document in documents:
-            groups.add(document.group or f"{name}/{document.id}")
+            # Files of one name in two splits, each a group of its own, have nothing in common.
+            is_alone = document.group in ("", document.id)
+            groups.add(f"{name}/{document.id}" if is_alone else document.group)
             for page in document.pages:
                 tokens = sum(map(len, tokenizer.pieces(page.words)))
                 labelled = {word for span in page.gold for word in range(span.start, span.end)}

@@ -6,8 +6,10 @@ import pytest
 from layoutlm_jax import LayoutLMError
 from layoutlm_jax.configs import base
 from layoutlm_jax.data_pipelines.datasets import folder
+from layoutlm_jax.data_pipelines.statistics import measure
 from layoutlm_jax.document import Span
 from layoutlm_jax.readers.formats import find_files
+from tests import small
 from tests.pdf_files import text, write_pdf
 
 PAGE = {
@@ -53,6 +55,31 @@ def test_splits_are_subfolders_searched_to_any_depth(data_with):
 def test_folder_without_a_training_subfolder_is_all_training_data(data_with):
     data = data_with("a.json", "2024/b.json")
     assert (ids(data), ids(data, "test")) == (["2024/b", "a"], [])
+
+
+@pytest.mark.parametrize(("training", "split"), [("training", "train"), ("train", "trian")])
+def test_a_misnamed_training_split_does_not_take_in_the_test_pages(data_with, training, split):
+    data = data_with(f"{training}/a.json", "test/b.json")
+    data.train_split = split
+    with pytest.raises(LayoutLMError, match=f"no folder {split} to train on"):
+        ids(data, split)
+    data.train_split = training
+    assert ids(data, training) == ["a"]
+
+
+def test_an_unread_validation_folder_and_an_idle_pattern_are_reported_once(data_with, caplog):
+    data = data_with("train/a.json", "validation/b.json")
+    data.validation_share, data.group_pattern = 0.1, "Customer"
+    assert ids(data) == ids(data) == ["a"]
+    assert caplog.text.count("validation is not read") == 1
+    assert caplog.text.count("matches no file name") == 1
+
+
+def test_files_of_one_name_in_two_splits_share_no_group(data_with):
+    data = data_with("train/1.json", "train/acme/2.json", "test/1.json", "test/acme/3.json")
+    splits = {split: documents(data, split) for split in ("train", "test")}
+    test = measure(splits, small.tokenizer(), 128)["test"]
+    assert (test.groups, test.shared_groups) == (2, 1)
 
 
 def test_options_reach_the_reader_and_the_fingerprint(data_with):

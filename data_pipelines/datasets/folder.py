@@ -24,6 +24,7 @@ from layoutlm_jax.files import absolute, is_remote
 from layoutlm_jax.readers import formats, limits, order
 
 log = logging.getLogger(__name__)
+_warn_once = functools.cache(log.warning)  # A run lists its files several times.
 
 MAX_CHUNK_FILES = 256
 
@@ -63,7 +64,19 @@ def split_folder(data: ConfigDict, split: str) -> epath.Path | None:
         return next((path for path in spellings if path.is_dir()), None)
 
     if subfolder(data.train_split):
+        if data.validation_share and (unused := subfolder("validation")):
+            _warn_once(
+                f"{unused} is not read: data.validation_share cuts the validation part out of the "
+                "training split. To score that folder, set data.validation_share=0 and "
+                "data.eval_split=validation."
+            )
         return subfolder(split)
+    # Training on the whole folder would take in the test pages.
+    if other := subfolder("train") or (data.eval_split and subfolder(data.eval_split)):
+        raise LayoutLMError(
+            f"{root} has the split {other.name}, but no folder {data.train_split} to train on. "
+            "Name the training pages' folder with --config.data.train_split=NAME."
+        )
     return root if split == data.train_split else None
 
 
@@ -93,6 +106,11 @@ def entries(files: Sequence[epath.Path], folder: epath.Path, group_pattern: str)
     except re.error as error:
         raise LayoutLMError(f"data.group_pattern is no regular expression: {error}.") from error
     names = [PurePosixPath(file.relative_to(folder).as_posix()) for file in files]
+    if names and not any(pattern.search(name.name) for name in names):
+        _warn_once(
+            f"data.group_pattern ({group_pattern}) matches no file name in {folder}, such as "
+            f"{names[0].name}. Each subfolder, or else each file, is a group."
+        )
     short = [name.with_suffix("") if name.suffix.lower() == ".json" else name for name in names]
     uses = collections.Counter([*names, *short])
     parents = [str(name.parent) for name in names]
