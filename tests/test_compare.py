@@ -172,6 +172,7 @@ def test_title_runs_are_tested_on_weighted_f1_over_blocks(tmp_path, compare):
         (["run"], "from 2 to"),
         (["run", "absent"], "There is no absent"),
         (["run", "empty"], "no finished run"),
+        (["run", "run/scores.json"], "Give the run's folder"),
         (["run", "two.txt"], "file of scores"),
         (["run", "run", "--over=seeds"], "one seed"),
         (["run", "run", "--over=groups"], "no groups"),
@@ -198,6 +199,7 @@ def test_a_test_that_cannot_be_done_says_why(tmp_path, monkeypatch, compare, arg
         "0.625\n0.5",
         "\ufeffF1 of 2024\r\n\r\nf1;\r\n0,625;\r\n;\r\n0,5;\r\n",
         '# seeds\n"62.5 %"\r 50%\n',
+        "Saved on 01.02.2024\nF1, test\n0,625\n0,5",
         "6.25E-01\t\n.5\n",
     ],
 )
@@ -206,10 +208,18 @@ def test_score_files_are_read_however_they_were_saved(tmp_path, text):
     assert read_scores(epath.Path(tmp_path / "a.txt")) == [0.625, 0.5]
 
 
-@pytest.mark.parametrize("line", ["NaN", "#DIV/0!", "1,234", "0.5 0.6", "0.5,0.6", "1e999"])
+@pytest.mark.parametrize(
+    "line",
+    ["NaN", "#DIV/0!", "1,234", "0.5 0.6", "0.5,0.6", "1e999", "seed 0: 0.61", "O.61", "ca 61%"],
+)
 def test_a_line_that_is_no_clear_score_is_named_and_not_skipped(tmp_path, line):
     with pytest.raises(LayoutLMError, match=r"a\.txt, line 2"):
         read_scores(epath.Path(write_scores(tmp_path / "a.txt", ["f1", line, 0.5])))
+
+
+def test_a_column_of_seeds_is_not_read_as_a_decimal_comma(tmp_path):
+    with pytest.raises(LayoutLMError, match="line 2: '0,61' has several columns"):
+        read_scores(epath.Path(write_scores(tmp_path / "a.csv", ["seed,f1", "0,61", "1,62"])))
 
 
 def test_a_sweeps_report_has_the_papers_tables_and_three_plots(tmp_path):

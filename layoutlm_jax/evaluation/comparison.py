@@ -139,7 +139,7 @@ def _over_items(systems: Sequence[System], method: str, metric: str, by_group: b
             raise LayoutLMError(
                 f"{system.name} is a file of scores, and a test over pages needs each page's "
                 "counts. Give run or sweep folders; or compare it with another file or a sweep, "
-                "by --method=paper or --method=paired."
+                "by --method=paper or --method=paired, without --over."
             )
     for a, b in itertools.pairwise(systems):
         check_same_items(a.name, a.items, b.name, b.items)

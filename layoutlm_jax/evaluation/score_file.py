@@ -11,21 +11,37 @@ MAX_BYTES = 128 * 2**20
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?) ?(%?)", re.IGNORECASE)
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MISSING = re.compile(r"nan|na|n/a|none|null|inf|infinity", re.IGNORECASE)
+_ENDS_IN_SCORE = re.compile(r"(?<![\d.,])(?:\d*[.,]\d+|\d+ ?%) ?%?$")
+_COLUMNS = re.compile(r"\S,\S")
 
 
 def read_scores(path: epath.Path) -> list[float]:
     """Skips empty lines, `#` comments, and headings above the first score."""
     scores: list[float] = []
+    heading = ""
     for number, line in enumerate(_text(path).splitlines(), 1):
         cell = " ".join(line.split()).strip(",;\"' ").replace("−", "-")
-        is_heading = not scores and cell[:1].isalpha() and not _MISSING.fullmatch(cell)
         # A spreadsheet's failed formula, such as #DIV/0!, is a missing score and no comment.
         is_comment = cell.startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cell)
-        if cell and not is_heading and not is_comment:
+        if not cell or is_comment:
+            continue
+        if not scores and _is_heading(cell):
+            heading = cell
+        elif "," in cell and _COLUMNS.search(heading):  # Under "seed,f1", 1,62 is not 1.62.
+            raise LayoutLMError(
+                f"{path}, line {number}: {cell[:40]!r} has several columns, under "
+                f"{heading[:40]!r}. Save the column of scores alone."
+            )
+        else:
             scores.append(_score(cell, f"{path}, line {number}"))
     if not scores:
         raise LayoutLMError(f"{path} holds no scores. Write one number a line, and nothing else.")
     return scores
+
+
+def _is_heading(cell: str) -> bool:
+    """A line such as "seed 0: 0.61" is none, for skipping it would lose a score."""
+    return cell[0].isalpha() and not _MISSING.fullmatch(cell) and not _ENDS_IN_SCORE.search(cell)
 
 
 def _text(path: epath.Path) -> str:
@@ -41,7 +57,9 @@ def _score(cell: str, place: str) -> float:
     match = _NUMBER.fullmatch(cell)
     score = float(match[1].replace(",", ".")) if match else math.nan
     if not match or not math.isfinite(score):
-        raise LayoutLMError(f"{place}: {cell[:40]!r} is not a score. Write one number a line.")
+        raise LayoutLMError(
+            f"{place}: {cell[:40]!r} is not a score. Write one number a line, and # before remarks."
+        )
     if _THOUSANDS_OR_DECIMALS.fullmatch(match[1]):
         raise LayoutLMError(
             f"{place}: the comma in {cell} may mark decimals or thousands. "

@@ -89,11 +89,18 @@ def seed_folders(sweep: epath.Path) -> dict[int, RunFolder]:
     return {seed: seed_folder(sweep, seed) for seed in sorted(int(m[1]) for m in matches if m)}
 
 
+def is_sweep(path: epath.Path) -> bool:
+    """With or without variations, finished or not."""
+    return path.is_dir() and any(seed_folders(f) for f in (path, *path.iterdir()) if f.is_dir())
+
+
 def find_systems(location: files.PathLike) -> list[System]:
     """One system, or one for each variation of a sweep. Of these, some may have no runs yet."""
     path, name = files.absolute(location), str(location)
     if not path.exists():
         raise LayoutLMError(f"There is no {name}. Give a run, a sweep, or a file of scores.")
+    if path in (RunFolder(path.parent).scores, RunFolder(path.parent).predictions):
+        raise LayoutLMError(f"{name} is part of a run. Give the run's folder, {path.parent}.")
     if not path.is_dir():
         return [System(name, path, "file")]
     if RunFolder(path).scores.exists():
