@@ -22,6 +22,7 @@ COMMANDS = {
     "reproduce": "reproduce the paper's tables",
 }
 Command = Callable[[Sequence[str]], int | None]
+_PATH_ERRORS = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
 def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
@@ -46,6 +47,8 @@ def run(command: Command, arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except (LayoutLMError, OSError) as error:
+        if isinstance(error, _PATH_ERRORS) and error.filename:
+            sys.exit(f"error: {error.filename}: {error.strerror}. Check the path.")
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -11,10 +11,15 @@ from typing import Any
 from absl import flags
 from ml_collections import ConfigDict
 
+from layoutlm_jax.configs import base
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.training.run_folder import flatten
 
 _PREFIX = "--config."
+_FORM = (
+    "A config is a Python file whose get_config() changes and returns one of ours, "
+    "such as `from layoutlm_jax.configs import payslips` and `payslips.get_config()`."
+)
 _PARSERS: dict[type, flags.ArgumentParser] = {
     bool: flags.BooleanParser(),
     int: flags.IntegerParser(),
@@ -47,14 +52,15 @@ def load(name: str) -> ConfigDict:
     packaged = Path(str(importlib.resources.files("layoutlm_jax.configs")))
     path = Path(name) if Path(name).is_file() else packaged / f"{name}.py"
     if not path.is_file():
-        names = sorted({file.stem for file in packaged.glob("[a-z]*.py")} - {"base"})
+        names = sorted({file.stem for file in packaged.glob("[a-z]*.py")} - {"base", "fields"})
         raise LayoutLMError(f"No config {name}. Give a file, or one of: {', '.join(names)}.")
     try:
-        return runpy.run_path(str(path))["get_config"]().lock()
-    except (AttributeError, KeyError, NameError, SyntaxError, TypeError, ValueError) as error:
-        raise LayoutLMError(
-            f"{path}: {error}. A config is a Python file whose get_config() returns a ConfigDict."
-        ) from error
+        config = runpy.run_path(str(path)).get("get_config", lambda: None)()
+    except Exception as error:  # The file is the user's own code, so it may raise anything.
+        raise LayoutLMError(f"{path}: {type(error).__name__}: {error}\n{_FORM}") from error
+    if not isinstance(config, ConfigDict) or not {*base.training("")} <= {*config}:
+        raise LayoutLMError(f"{path} is not a config. {_FORM}")
+    return config.lock()
 
 
 def override(config: ConfigDict, texts: Mapping[str, str]) -> None:
@@ -64,6 +70,8 @@ def override(config: ConfigDict, texts: Mapping[str, str]) -> None:
         if field not in current:
             close = difflib.get_close_matches(field, current, cutoff=0.5) or current
             raise LayoutLMError(f"The config has no field {field}. Try: {', '.join(close)}.")
+        if field == "task" and text != config.task:
+            raise LayoutLMError("Each task has other fields. Choose the task with --config=FILE.")
         config.update_from_flattened_dict({field: _typed(field, text, type(current[field]))})
 
 

@@ -28,22 +28,25 @@ def main(arguments: Sequence[str]) -> None:
     add = parser.add_argument
     add("--workdir", metavar="RUN", help="a folder made by train")
     add("--split", metavar="NAME", help="the run's data.eval_split by default")
+    add("--config.data.dir", dest="data_dir", metavar="DIR", help="if the run's data is elsewhere")
     add("--gold", metavar="PATH", help="labelled pages, predictions.jsonl, a CSV, or FinTOC's TSV")
     add("--predicted", metavar="PATH", help="of the same kind as --gold")
     add("--encoding", default="utf-8-sig", help="of the CSV files")
     add("--html", metavar="OUT", help="with pages: also draw gold against predicted")
     add("--json", action="store_true", help="print the scores as JSON")
     options = parser.parse_args(arguments)
+    for_runs = options.workdir or options.split or options.data_dir
     if options.workdir and not (options.gold or options.predicted or options.html):
-        scores, module = _score_run(RunFolder(files.absolute(options.workdir)), options.split)
-    elif options.gold and options.predicted and not (options.workdir or options.split):
+        run = RunFolder(files.absolute(options.workdir))
+        scores, module = _score_run(run, options.split, options.data_dir)
+    elif options.gold and options.predicted and not for_runs:
         scores, module = _score_files(options)
     else:
         parser.error("give either --workdir [--split], or --gold and --predicted [--html]")
     print(json.dumps(scores, indent=2) if options.json else module.format_scores(scores))
 
 
-def _score_run(run: RunFolder, split: str | None) -> Scored:
+def _score_run(run: RunFolder, split: str | None, data_dir: str | None) -> Scored:
     from ml_collections import ConfigDict
 
     from layoutlm_jax import runtime
@@ -51,6 +54,12 @@ def _score_run(run: RunFolder, split: str | None) -> Scored:
     config = ConfigDict(run.config())
     if not run.scores.exists():
         raise LayoutLMError(f"{run.path} is not finished. Run its train command again.")
+    if not run.model.exists():
+        raise LayoutLMError(
+            f"{run.path} has no model/; a sweep keeps only its first seed's. See its scores with "
+            f"`report`, or `train` its config again with --config.seed={config.seed}."
+        )
+    config.data.dir = data_dir or config.data.dir
     runtime.use_compilation_cache()
     split = split or files.read_json(run.scores).get("split") or config.data.eval_split
     return experiment(config.task).evaluate(config, run, split), experiment(config.task)

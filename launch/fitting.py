@@ -9,7 +9,7 @@ from pathlib import Path
 import jax
 from ml_collections import ConfigDict
 
-from layoutlm_jax import hub, runtime
+from layoutlm_jax import files, hub, runtime
 from layoutlm_jax.data_pipelines.batching import Batcher
 from layoutlm_jax.data_pipelines.feed import page_feed
 from layoutlm_jax.data_pipelines.records import Pages
@@ -32,7 +32,11 @@ VOCABULARY_PAGES = 50_000
 
 def tokenizer(config: ConfigDict, training: Pages) -> Tokenizer:
     if source := config.model.init or config.model.vocabulary:
+        if (run := RunFolder(files.absolute(source))).metrics.exists():
+            raise LayoutLMError(f"{source} is a run's folder. Give its model, {run.model}.")
         return Tokenizer.load(source)
+    if config.model.vocabulary_size < 1:
+        raise LayoutLMError("model.vocabulary_size must be above 0.")
     sample = training.sample(VOCABULARY_PAGES)
     words = (word for document in sample for page in document.pages for word in page.words)
     return Tokenizer.learn(words, config.model.vocabulary_size)
@@ -41,7 +45,10 @@ def tokenizer(config: ConfigDict, training: Pages) -> Tokenizer:
 def settings(config: ConfigDict, task: str) -> Settings:
     data = config.data
     if not 0 <= data.overlap < data.window - 2:
-        raise LayoutLMError(f"data.overlap must be from 0 to {data.window - 3}, below data.window.")
+        raise LayoutLMError(
+            f"data.window is {data.window} and data.overlap {data.overlap}. "
+            "The overlap must be 0 or more, and the window at least 3 tokens longer."
+        )
     if data.word_order not in ("reading", "given"):
         raise LayoutLMError(f"data.word_order is {data.word_order!r}. Choose reading or given.")
     return Settings(task, data.window, data.overlap, data.word_order)

@@ -51,12 +51,13 @@ def carry_out(jobs: Sequence[Job]) -> list[Job]:
     """
     failed = []
     for number, job in enumerate(jobs, 1):
+        if job.is_done:
+            continue  # Untouched: a model there is one that the user trained again, to keep.
         try:
-            if not job.is_done:
-                log.info("Run %d of %d: %s", number, len(jobs), job.run.path)
-                # A run that fails at once still counts among the report's unfinished.
-                job.run.path.mkdir(parents=True, exist_ok=True)
-                train.run_experiment(job.config, job.run.path)
+            log.info("Run %d of %d: %s", number, len(jobs), job.run.path)
+            # A run that fails at once still counts among the report's unfinished.
+            job.run.path.mkdir(parents=True, exist_ok=True)
+            train.run_experiment(job.config, job.run.path)
             job.run.checkpoints.rmtree(missing_ok=True)
             if not job.keeps_model:
                 job.run.model.rmtree(missing_ok=True)

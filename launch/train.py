@@ -13,6 +13,7 @@ from ml_collections import ConfigDict
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines import datasets
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation.systems import is_sweep
 from layoutlm_jax.launch import cli, config_flags
 from layoutlm_jax.launch.experiments import experiment
 from layoutlm_jax.training.run_folder import RunFolder
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--workdir", metavar="DIR", help="the run's folder; runs/NAME by default")
     options, config = config_flags.parse(parser, arguments)
     workdir = options.workdir or f"runs/{Path(options.config).stem}"
+    if is_sweep(files.absolute(workdir)):
+        raise LayoutLMError(f"{workdir} holds a sweep. Choose another --workdir.")
     scores = run_experiment(config, workdir)
 
     from layoutlm_jax.evaluation.report import write_run_report
@@ -50,6 +53,9 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
     Recipe(**config.train)
     if not 0 <= config.seed < 2**32:
         raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
+    for name in ("workers", "rows_per_device"):
+        if config.runtime.get(name, 0) < 0:
+            raise LayoutLMError(f"runtime.{name} is {config.runtime[name]}; it must be 0 or more.")
     runtime.keep_freed_memory()
     runtime.use_compilation_cache()
     cluster.join(config.runtime.cluster)

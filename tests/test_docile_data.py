@@ -164,7 +164,7 @@ def test_missing_split_lists_the_others_and_the_fields_to_set(labeled, split):
 def test_no_data_and_no_token_says_how_to_get_it_and_what_to_run_meanwhile(tmp_path, split):
     with pytest.raises(LayoutLMError) as raised:
         chunks(tmp_path / "nothing", split)
-    for hint in ("docile.rossum.ai", "DOCILE_TOKEN", "pretrain_folder.py", "quickstart_pretrain"):
+    for hint in ("docile.rossum.ai", "DOCILE_TOKEN", "=pretrain_folder ", "quickstart_pretrain"):
         assert hint in str(raised.value)
 
 

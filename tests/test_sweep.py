@@ -10,7 +10,7 @@ import pytest
 
 from layoutlm_jax import LayoutLMError, files
 from layoutlm_jax.data_pipelines.generated import docile
-from layoutlm_jax.launch import reproduce, sweep, train
+from layoutlm_jax.launch import evaluate, reproduce, sweep, train
 from layoutlm_jax.launch.experiments import tagging
 
 SMALL = """
@@ -82,6 +82,26 @@ def test_a_failed_run_stops_no_other_and_is_tried_again(trainer, run_sweep, caps
     trainer.faults = {}
     run_sweep("--seeds=5")
     assert [seed for _, seed in trainer.trained] == [0, 3, 1, 2, 4]
+
+
+def test_a_model_that_was_trained_again_outlives_the_next_sweep(trainer, run_sweep, tmp_path):
+    run_sweep("--seeds=2")
+    files.write_file(tmp_path / "seed-1" / "model" / "model.safetensors", "")
+    run_sweep("--seeds=3")
+    assert found(tmp_path, "*/model") == ["seed-0/model", "seed-1/model"]
+
+
+@pytest.mark.parametrize("vary", [[], ["--vary=model.num_layers=1,2"]])
+def test_train_does_not_turn_a_sweep_into_a_run(trainer, run_sweep, tmp_path, vary):
+    run_sweep("--seeds=1", *vary)
+    with pytest.raises(LayoutLMError, match="holds a sweep"):
+        train.main(["--config=payslips", f"--workdir={tmp_path}"])
+
+
+def test_evaluate_says_that_a_seed_kept_no_model(trainer, run_sweep, tmp_path):
+    run_sweep("--seeds=2")
+    with pytest.raises(LayoutLMError, match=r"no model/.*--config\.seed=1"):
+        evaluate.main([f"--workdir={tmp_path / 'seed-1'}"])
 
 
 def test_sigterm_stops_the_whole_sweep(trainer, run_sweep):

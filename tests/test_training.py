@@ -243,7 +243,54 @@ def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tm
         ("--config.train.epoch=3", "no field train.epoch. Try: train.epochs"),
         ("--config.train.epochs=many", "train.epochs takes a value of type int"),
         ("--config=payslip", "No config payslip"),
+        ("--config.task=masked_lm", "Choose the task with --config=FILE"),
     ],
 )
 def test_a_mistake_gets_a_message_and_no_traceback(command, flag, message):
     assert message in command("train", "--config=payslips", flag, fails=True).stderr
+
+
+def test_a_missing_file_is_named(command):
+    result = command("evaluate", "--gold=no.jsonl", "--predicted=no.jsonl", fails=True)
+    assert "error: no.jsonl: No such file or directory. Check the path." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("import no_such_module", "ModuleNotFoundError"),
+        ("epochs: 3", "is not a config"),
+        ("from ml_collections import ConfigDict as get_config", "is not a config"),
+    ],
+)
+def test_a_faulty_config_file_is_told_what_a_config_is(tmp_path, source, message):
+    (tmp_path / "mine.py").write_text(source)
+    with pytest.raises(LayoutLMError, match=rf"(?s)mine\.py.*{message}.*layoutlm_jax\.configs"):
+        config_flags.load(str(tmp_path / "mine.py"))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("runtime.workers", -1),
+        ("runtime.rows_per_device", -1),
+        ("data.empty_window_share", 50),
+        ("data.train_split", ""),
+        ("data.window", 2),
+        ("model.vocabulary_size", -5),
+    ],
+)
+def test_a_value_out_of_range_is_named(data, tmp_path, field, value):
+    with pytest.raises(LayoutLMError, match=f"^{field}"):
+        train.run_experiment(small.config(data, **{field: value}), tmp_path)
+
+
+def test_a_run_given_as_the_starting_model_points_to_its_model(data, finished, tmp_path):
+    with pytest.raises(LayoutLMError, match=f"Give its model, {finished}/model"):
+        train.run_experiment(small.config(data, model__init=finished), tmp_path)
+
+
+def test_a_run_is_scored_on_data_that_lies_elsewhere(data, finished, tmp_path, capsys):
+    shutil.copytree(data, tmp_path / "moved", ignore=shutil.ignore_patterns("novel.json"))
+    evaluate.main([f"--workdir={finished}", f"--config.data.dir={tmp_path / 'moved'}", "--json"])
+    assert json.loads(capsys.readouterr().out)["pages"] == 3

@@ -30,8 +30,8 @@ _HOW_TO_GET_IT = (
     "downloads what it needs. If you have DocILE already, pass --config.data.dir=FOLDER."
 )
 _MEANWHILE = (
-    "Meanwhile, pre-train on your own documents with --config=configs/pretrain_folder.py "
-    "--config.data.dir=FOLDER, or on generated ones with --config=configs/quickstart_pretrain.py."
+    "Meanwhile, pre-train on your own documents with --config=pretrain_folder "
+    "--config.data.dir=FOLDER, or on generated ones with --config=quickstart_pretrain."
 )
 
 

@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 
 def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
+    if not 0 <= config.data.empty_window_share <= 1:
+        raise LayoutLMError("data.empty_window_share must be from 0 to 1.")
     valid_only = _valid_only(config)
     data = splits.for_run(config.data, config.runtime.workers)
     training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
@@ -82,6 +84,7 @@ def statistics(config: ConfigDict) -> dict[str, Statistics]:
 def describe(config: ConfigDict) -> str:
     sizes = statistics(config)
     _labels(config, sizes[config.data.train_split])
+    splits.scored_split(config.data, sizes)  # For its warning.
     return format_statistics(sizes)
 
 
