@@ -28,6 +28,15 @@ LOCALES = ["en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pt_BR
         ("$ -45.00", "-45.00"),
         ("− 45,00 €", "-45.00"),
         ("Fr. 45.-", "45"),
+        ("1.234,- €", "1234"),
+        ("Rs. 1,200/-", "1200"),
+        ("₹1,23,456/-", "123456"),
+        ("45.50/-", "45.50"),
+        ("1,200.00l", "1200.00"),
+        ("1 200:-", "1200"),
+        ("45,00 EUR-", "-45.00"),
+        ("\u201145.00", "-45.00"),
+        ("45.00CR", "45.00"),
         ("Total-45.00", "45.00"),
         ("Rs.500", "500"),
         ("$.75", "0.75"),
@@ -46,6 +55,11 @@ def test_what_is_not_one_number_has_no_value(text):
     assert possible_values(text, "amount", Conventions()) == []
 
 
+@pytest.mark.parametrize("text", ["l,200.00", "$I200.00", "$1,20O", "12O.", "4l"])
+def test_an_amount_with_a_letter_for_a_digit_is_not_read_as_a_smaller_one(text):
+    assert possible_values(text, "amount", Conventions()) == []
+
+
 @given(st.decimals(-(10**9), 10**9, places=2), st.sampled_from([*LOCALES, "de_CH", "en_IN"]))
 def test_reads_amounts_as_each_locale_prints_them(amount, locale):
     text = format_currency(amount, "EUR", locale=locale, format_type="accounting")
@@ -57,6 +71,7 @@ def test_reads_amounts_as_each_locale_prints_them(amount, locale):
 )
 def test_three_digits_after_a_point_are_settled_by_other_amounts(others, values):
     assert possible_values("1.234", "amount", conventions_of([others])) == values
+    assert possible_values("1.234,", "amount", conventions_of([others])) == values
 
 
 @pytest.mark.parametrize(
@@ -69,6 +84,22 @@ def test_three_digits_after_a_point_are_settled_by_other_amounts(others, values)
 def test_dates_with_one_reading_ignore_the_stated_order(text):
     for order in ("", "dmy", "mdy"):
         assert possible_values(text, "date", Conventions(order)) == ["2020-06-02"]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("3 DECEMBRE 2024", "2024-12-03"),
+        ("3 aout 2024", "2024-08-03"),
+        ("3. Mrz 2024", "2024-03-03"),
+        ("3. Jänner 2024", "2024-01-03"),
+        ("1º de marzo del 2024", "2024-03-01"),
+        ("jeudi 25 avril 2024", "2024-04-25"),
+        ("25–04–2024", "2024-04-25"),
+    ],
+)
+def test_local_spellings_are_dates_on_a_page_and_in_a_column(text, value):
+    assert (possible_values(text, "date", Conventions()), infer_kind([text])) == ([value], "date")
 
 
 @pytest.mark.parametrize("text", ["06/08/2", "31/02/2020", "June 2020", "1/2/20 - 3/4/20", "12"])
@@ -114,6 +145,10 @@ def test_any_text_gives_valid_values_or_none(text, kind):
         (["$2,155.00", "450", "EUR 12,50"], "amount"),
         (["06/02/20", "Apr16/20", "2020-06-02", "01/31/2"], "date"),
         (["9835743", "0014719", "2014330-1", "L120010032"], "text"),
+        (["RM1,200.50", "R 1 200,50", "Rp 1.200.000", "120,00 lei", "1,200円"], "amount"),
+        (["R1001", "R1002"], "text"),
+        (["RM-1001", "CR-1002"], "text"),
+        (["CR1001", "CR1002"], "text"),
         (["Steyer 2020", "Bernie 2020"], "text"),
     ],
 )

@@ -14,7 +14,7 @@ import numpy as np
 
 from layoutlm_jax.data_pipelines.alignment.search import Place
 from layoutlm_jax.document import Document, Page, Span
-from layoutlm_jax.extraction import dates
+from layoutlm_jax.extraction.values import kind_of
 
 # A repeat is labelled too if its caption is at least this reliable, relative to the best one.
 # The bar is higher for dates, which coincide far more often than names and amounts do.
@@ -82,7 +82,7 @@ class Captions:
         ranked = sorted(
             (-self._reliability(document, value.label, place), place) for place in value.places
         )
-        ratio = _KEEP_RATIO_OF_DATES if dates.is_date(value.text) else _KEEP_RATIO
+        ratio = _KEEP_RATIO_OF_DATES if kind_of(value.text) == "date" else _KEEP_RATIO
         kept: collections.deque[tuple[float, Place]] = collections.deque()
         on_page: collections.Counter[int] = collections.Counter()
         for rank, place in ranked:

@@ -11,10 +11,12 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.extraction import amounts, dates
+from layoutlm_jax.extraction import dates
+from layoutlm_jax.extraction.spelling import standard
 from layoutlm_jax.extraction.values import (
     Conventions,
     conventions_of,
+    kind_of,
     letters_and_digits,
     possible_dates,
     possible_values,
@@ -46,10 +48,11 @@ class Searcher:
 
     def find(self, text: str, conventions: Conventions) -> list[Place]:
         """`conventions` are those of the table that `text` comes from."""
-        if dates.is_date(text):
+        kind = kind_of(text)
+        if kind == "date":
             wanted = {*possible_values(text, "date", conventions)}
             return [place for place, values in self._dates if wanted & values]
-        if amounts.is_amount(text):
+        if kind == "amount":
             places = self._find_amount(
                 {*map(Decimal, possible_values(text, "amount", conventions))}
             )
@@ -64,7 +67,7 @@ class Searcher:
             for index, page in enumerate(self._pages)
             for start, end in self._numbers[index]
             if _significant_digits(text := " ".join(page.words[start:end])) in significant
-            and amounts.is_amount(text)
+            and kind_of(text) == "amount"
             and (values := possible_values(text, "amount", self._conventions))
         ]
         # People type a deduction without the minus that it is printed with, and the reverse.
@@ -105,8 +108,9 @@ class Searcher:
     def _dates(self) -> list[tuple[Place, set[str]]]:
         found = []
         for index, page in enumerate(self._pages):
-            edges = _edges(page.words, 1)
-            for date in dates.find(" ".join(page.words)):
+            words = [*map(standard, page.words)]
+            edges = _edges(words, 1)
+            for date in dates.find(" ".join(words)):
                 start = bisect.bisect_right(edges, date.start) - 1
                 place = Place(index, start, bisect.bisect_left(edges, date.end))
                 found.append((place, {*possible_dates(date.readings, self._conventions)}))
@@ -141,12 +145,17 @@ def _significant_digits(text: str) -> str:
 
 
 def _number_ranges(page: Page) -> Iterator[tuple[int, int]]:
-    """Each number, with its sign and its groups of thousands where those are words of their own."""
+    """Each number, with its sign and its groups of thousands where those are words of their own.
+
+    A dash that stands apart may only part the number from its caption, so both forms are given.
+    """
     start = 0
     for end in range(1, len(page.words) + 1):
         if end == len(page.words) or not _continues_number(page, end):
             if any(map(str.isdigit, "".join(page.words[start:end]))):
                 yield start, end
+                if page.words[start] == "-":
+                    yield start + 1, end
             start = end
 
 

@@ -16,6 +16,8 @@ _NOTATIONS = {
     )
 }
 _CENTS = re.compile(r"(?<![\d.,])\d[\d.,]{0,20}([.,])\d\d(?![.,]?\d)")
+# What OCR leaves when it takes a number's first or last digit for a letter.
+_LOST_DIGIT = re.compile(r"(?<![^\W\d])[OIl]+[.,]?\d|(?<!\.\d)\d[.,]?[OoIl]+(?![^\W\d])")
 _MINUS = "-−–"
 _CURRENCY_WORDS = {"EURO", "EUROS", "FR", "KR", "KČ", "RS", "ZŁ"}
 _MAX_LENGTH = 200
@@ -46,6 +48,11 @@ def readings(text: str) -> dict[str, str]:
 def decimal_marks(text: str) -> list[str]:
     """The mark of every number in `text` that ends in cents."""
     return _CENTS.findall(text)
+
+
+def lost_a_digit(text: str) -> bool:
+    """Whether `text` is like l,200.00, whose digits alone would give another amount."""
+    return bool(_LOST_DIGIT.search(text))
 
 
 def is_amount(text: str) -> bool:

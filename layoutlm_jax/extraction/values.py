@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from layoutlm_jax.extraction import amounts, dates
+from layoutlm_jax.extraction.spelling import standard
 
 Kind = Literal["text", "amount", "date"]
 
@@ -41,17 +42,22 @@ def _prevailing(votes: Sequence[str]) -> str:
 
 def possible_values(text: str, kind: Kind, conventions: Conventions) -> list[str]:
     """One value; none if the text is unreadable; several, likeliest first, if it is ambiguous."""
-    plain = unicodedata.normalize("NFKC", text)
     if kind == "date":
-        return possible_dates(dates.readings(plain), conventions)
+        return possible_dates(dates.readings(standard(text)), conventions)
     if kind == "amount":
-        readings = amounts.readings(plain)
-        if conventions.decimal_mark in readings:
-            return [readings[conventions.decimal_mark]]
-        # Nobody is in doubt about 1,200 unless the document has decimal commas.
-        return [readings["."]] if "," in plain and "." in readings else _unique(readings.values())
+        return _possible_amounts(standard(text), conventions)
     # A bar on its own is a table's rule that OCR took for a word.
     return [" ".join(word for word in text.split() if word != "|")]
+
+
+def _possible_amounts(text: str, conventions: Conventions) -> list[str]:
+    readings = {} if amounts.lost_a_digit(text) else amounts.readings(text)
+    if conventions.decimal_mark in readings:
+        return [readings[conventions.decimal_mark]]
+    # Nobody is in doubt about 1,200 unless the document has decimal commas.
+    if "." in readings and re.search(r"\d ?, ?\d", text):
+        return [readings["."]]
+    return _unique(readings.values())
 
 
 def possible_dates(readings: dict[str, str], conventions: Conventions) -> list[str]:
@@ -75,13 +81,20 @@ def letters_and_digits(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def kind_of(text: str) -> Kind:
+    """What `text` can be on its own. Any bare number can be an amount."""
+    plain = standard(text)
+    return "date" if dates.is_date(plain) else "amount" if amounts.is_amount(plain) else "text"
+
+
 def infer_kind(texts: Sequence[str]) -> Kind:
     """The kind of a column. Bare whole numbers are identifiers, whose leading zeros matter."""
     if not texts:
         return "text"
-    if sum(map(dates.is_date, texts)) >= 0.7 * len(texts):
+    kinds = [*map(kind_of, texts)]
+    if kinds.count("date") >= 0.7 * len(texts):
         return "date"
-    numbers = [text for text in texts if amounts.is_amount(text)]
+    numbers = [text for text, kind in zip(texts, kinds, strict=True) if kind == "amount"]
     like_money = sum(not text.replace(" ", "").isdigit() for text in numbers)
     if len(numbers) >= 0.7 * len(texts) and like_money >= 0.2 * len(numbers):
         return "amount"
