@@ -23,6 +23,7 @@ from layoutlm_jax.launch import cli
 from layoutlm_jax.readers import formats
 
 FORMATS = ("json", "csv", "html")
+_OTHER_TABLES = ("xlsx", "xls", "ods", "tsv")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -37,6 +38,10 @@ def main(arguments: Sequence[str]) -> int:
     add("--language", default="eng", help="Tesseract's language for scans, such as deu or eng+fra")
     options = parser.parse_intermixed_args(arguments)
     suffix = Path(options.output or "").suffix.lower().removeprefix(".")
+    if suffix in _OTHER_TABLES:
+        raise LayoutLMError(
+            f"--output={options.output}: tables are written as CSV. End the name in .csv."
+        )
     form = options.format or (suffix if suffix in FORMATS else "json")
     files = _files(options.paths, options.output)
 

@@ -187,6 +187,19 @@ def test_a_model_that_reads_stand_ins_is_not_taken_for_a_plain_layoutlm(run):
     assert files.read_json(run / "model/config.json")["model_type"] == "layoutlm-jax"
 
 
+def test_prepare_shows_the_declared_types(inbox):
+    config = tiny_config(inbox)
+    config.fields.amounts = ("order",)
+    report = values.describe(config)
+    assert "order (amount)" in report
+    assert "total (text)" in report
+
+
+def test_a_workbooks_name_is_not_given_to_json_lines(inbox, tmp_path):
+    with pytest.raises(LayoutLMError, match=r"End the name in \.csv"):
+        extract.main(["--model=unused", str(inbox), f"--output={tmp_path}/fields.xlsx"])
+
+
 def test_the_output_may_not_replace_a_document(run, inbox):
     with pytest.raises(LayoutLMError, match="one of the documents"):
         extract.main([f"--model={run}/model", str(inbox), f"--output={inbox}/100.pdf"])

@@ -77,8 +77,37 @@ def test_placeholders_are_empty_cells_and_an_unreadable_date_is_named(tmp_path, 
     assert 'line 2: "43984" is no valid date' in caplog.text
 
 
+def test_a_failed_formula_is_no_value_and_the_file_column_may_be_a_file_name(tmp_path):
+    result = scores(tmp_path, "File name,total\na.pdf,2155\nb.pdf,#DIV/0!\n")
+    assert (result["support"], result["accuracy"]) == (1, 1)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("resaved", [False, True])
+def test_the_gold_tables_encoding_does_not_garble_what_extract_wrote(tmp_path, encoding, resaved):
+    gold, predicted, table = tmp_path / "gold.csv", tmp_path / "out.csv", "file,fällig\na,Müller\n"
+    gold.write_text(table, encoding)
+    predicted.write_text(table, encoding if resaved else "utf-8")
+    assert score_tables(gold, predicted, encoding)["accuracy"] == 1
+
+
+def test_a_row_does_not_borrow_the_file_of_that_name_in_another_rows_folder(tmp_path):
+    gold = "file,total\njan/a.pdf,1\nfeb/a.pdf,1\nold/b.pdf,2\n"
+    result = scores(tmp_path, gold, "file,total\nfeb/a.pdf,1\nmoved/b.pdf,2\n")
+    assert result["recall"] == 2 / 3
+
+
+def test_a_file_that_two_rows_name_differently_counts_once(tmp_path):
+    assert scores(tmp_path, "file,total\na,2155\ninbox/a.pdf,2155\n")["support"] == 1
+
+
 def test_identifiers_keep_their_leading_zeros(tmp_path):
     assert scores(tmp_path, "file,number\na,0012\n", "file,number\na,12\n")["accuracy"] == 0
+
+
+def test_zeros_that_a_spreadsheet_dropped_are_named(tmp_path, caplog):
+    assert scores(tmp_path, "file,number\na,12\n", "file,number\na,0012\n")["accuracy"] == 0
+    assert "number: values such as 0012 (1) count as wrong" in caplog.text
 
 
 def test_a_table_of_ambiguous_dates_is_read_in_one_order_and_says_so(tmp_path, caplog):
@@ -91,6 +120,7 @@ def test_a_table_of_ambiguous_dates_is_read_in_one_order_and_says_so(tmp_path, c
     ("gold", "message"),
     [
         ("file,total\na.pdf,1\na.pdf,2\n", "lines 2 and 3 give different values"),
+        ("file,total\na.pdf,1\ninbox/a.pdf,2\n", "lines 2 and 3 give different values"),
         ("file,total\n,1\n", "line 2 names no file"),
         ("file,page,total\na.pdf,one,1\n", 'line 2: the page is "one"'),
         ("file,sum\na.pdf,1\n", "same names"),

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from layoutlm_jax.data_pipelines.datasets.values import Split
 from layoutlm_jax.document import Document
-from layoutlm_jax.extraction import amounts, words
+from layoutlm_jax.extraction import words
+from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.extraction.value_table import as_text
-from layoutlm_jax.extraction.values import Kind, infer_kind
+from layoutlm_jax.extraction.values import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
 
 
@@ -56,9 +57,8 @@ class Findings:
     def _kind(self, label: str) -> Kind:
         column, as_money = self._split.table.column(label), self._as_money[label]
         # Whole amounts look like identifiers in the table, but not on the page.
-        if 2 * sum(as_money) > len(as_money) and 2 * sum(map(amounts.is_amount, column)) > len(
-            column
-        ):
+        numbers = sum(kind_of(text) == "amount" for text in column)
+        if 2 * sum(as_money) > len(as_money) and 2 * numbers > len(column):
             return "amount"
         return infer_kind(column)
 
@@ -82,14 +82,14 @@ class Findings:
         csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
         return content.getvalue()
 
-    def summary(self) -> str:
+    def summary(self, schema: Schema) -> str:
         split, missed = self._split, collections.Counter(miss.field for miss in self.misses())
         lines = [
             f"{len(split.examples):,} of the table's {len(split.table.rows):,} rows have a file."
         ]
         for label in split.table.labels:
             filled = sum(bool(example.row.values[label]) for example in split.examples)
-            kind = self._kind(label) if label in self.labels else "left out"
+            kind = schema.kind(label) if label in self.labels else "left out"
             lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}")
         return "\n".join(lines)
 

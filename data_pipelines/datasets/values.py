@@ -23,7 +23,7 @@ from layoutlm_jax.data_pipelines.datasets.folder import entries
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction import reading, words
-from layoutlm_jax.extraction.value_table import FileNames, ValueRow, ValueTable, read_values
+from layoutlm_jax.extraction.value_table import ValueRow, ValueTable, read_values, with_files
 from layoutlm_jax.extraction.values import Conventions
 from layoutlm_jax.files import absolute
 from layoutlm_jax.readers import formats
@@ -75,20 +75,13 @@ def load_split(data: ConfigDict, split: str) -> Split | None:
     table = read_values(path, data.encoding, "--config.data.encoding")
     all_entries = entries(formats.find_files([folder]), folder, data.group_pattern)
     by_name = {os.fspath(entry.path.relative_to(folder)): entry for entry in all_entries}
-    names = FileNames(by_name)
 
     examples, without_file = [], []
-    for row in table.rows:
-        matches = names.matches(f"{split}/{row.file}")
-        if len(matches) > 1:
-            raise LayoutLMError(
-                f"{path}, line {row.line}: {row.file} could be {matches[0]} or {matches[1]}. "
-                "Give its folder and extension."
-            )
-        if not matches:
+    for row, name in with_files(table.rows, by_name, path, folder=split):
+        if name is None:
             without_file.append(row)
             continue
-        name, entry = matches[0], by_name[matches[0]]
+        entry = by_name[name]
         # Unlike a folder of labelled pages, subfolders are no groups here: they may be splits.
         group = entry.group if data.group_pattern else name
         id_ = f"{name}#page={row.page}" if row.page else name

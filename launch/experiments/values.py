@@ -44,9 +44,10 @@ class Answered:
 
 def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     findings, schema = _findings(config)
-    log.info("%s\nWhat was not found is in %s.", findings.summary(), run.path / "not_found.csv")
+    not_found = run.path / "not_found.csv"
+    log.info("%s\nWhat was not found is in %s.", findings.summary(schema), not_found)
     if run.is_writer:
-        files.write_file(run.path / "not_found.csv", findings.misses_csv())
+        files.write_file(not_found, findings.misses_csv())
     training = splits.load(config.data, config.data.train_split)
     rows = {name: _rows(config.data, name) for name in (splits.VALIDATION, config.data.eval_split)}
     scored = splits.scored_split(config.data, {name: rows[name] for name in rows if rows[name]})
@@ -92,10 +93,11 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 
 
 def describe(config: ConfigDict) -> str:
-    findings, _ = _findings(config)
+    findings, schema = _findings(config)
     header, *misses = findings.misses_csv().splitlines()
     listing = [f"Not found ({len(misses):,}; `train` writes them all to not_found.csv):", header]
-    return "\n".join([findings.summary(), *(listing if misses else ()), *misses[:_MISSES_SHOWN]])
+    shown = [*listing, *misses[:_MISSES_SHOWN]] if misses else []
+    return "\n".join([findings.summary(schema), *shown])
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.value_table import FileNames, ValueRow, ValueTable, read_values
+from layoutlm_jax.extraction.value_table import ValueRow, ValueTable, read_values, with_files
 from layoutlm_jax.extraction.values import (
     Conventions,
     Kind,
@@ -32,7 +32,7 @@ def score_tables(
     gold: PathLike, predicted: PathLike, encoding: str = "utf-8-sig"
 ) -> dict[str, Any]:
     """Scores the gold table's rows and columns. One that is missing from the other is missed."""
-    truth, answers = read_values(gold, encoding), read_values(predicted, encoding)
+    truth, answers = read_values(gold, encoding), _read_predicted(predicted, encoding)
     if not {*truth.labels} & {*answers.labels}:
         raise LayoutLMError(
             f"{gold} has the fields {', '.join(truth.labels)}, and {predicted} has "
@@ -59,6 +59,16 @@ def score_tables(
     )
 
 
+def _read_predicted(path: PathLike, encoding: str) -> ValueTable:
+    """`extract` writes UTF-8 whatever the gold table is in, and cp1252 would garble it unseen."""
+    try:
+        return read_values(path, "utf-8-sig")
+    except LayoutLMError as error:
+        if not isinstance(error.__cause__, UnicodeError):
+            raise
+        return read_values(path, encoding)
+
+
 def _kind(*columns: Sequence[str]) -> Kind:
     """Either table may show it: a column of whole amounts looks like one of identifiers."""
     return next((kind for kind in map(infer_kind, columns) if kind != "text"), "text")
@@ -83,16 +93,9 @@ def _warn_of_unreadable(table: ValueTable, kinds: Mapping[str, Kind], path: Path
 def _paired_rows(
     truth: ValueTable, answers: ValueTable, path: PathLike
 ) -> Iterator[tuple[ValueRow, ValueRow | None]]:
-    files = FileNames(row.file for row in answers.rows)
     answer_to = {(row.file, row.page): row for row in answers.rows}
-    for row in truth.rows:
-        matches = files.matches(row.file)
-        if len(matches) > 1:
-            raise LayoutLMError(
-                f"{path}, line {row.line}: {row.file} could be {matches[0]} or {matches[1]}. "
-                "Add its folder."
-            )
-        yield row, answer_to.get((matches[0], row.page)) if matches else None
+    for row, file in with_files(truth.rows, (row.file for row in answers.rows), path):
+        yield row, answer_to.get((file, row.page)) if file else None
 
 
 def _possible_conventions(
@@ -143,10 +146,27 @@ def score_cells(cells: Iterable[Cell]) -> dict[str, Any]:
     columns = collections.defaultdict(list)
     for cell in cells:
         columns[cell.label].append(cell)
+    _warn_of_lost_zeros(columns)
     per_label = {label: _column_scores(column) for label, column in columns.items()}
     filled = [scores["accuracy"] for scores in per_label.values() if scores["support"]]
     overall = _column_scores([cell for column in columns.values() for cell in column])
     return overall | {"accuracy": _share(sum(filled), len(filled)), "per_label": per_label}
+
+
+def _warn_of_lost_zeros(columns: Mapping[str, Sequence[Cell]]) -> None:
+    for label, cells in columns.items():
+        lost = [
+            text
+            for cell in cells
+            for text in cell.predicted - cell.gold
+            if isinstance(text, str) and text.lstrip("0") in cell.gold
+        ]
+        if lost:
+            log.warning(
+                "%s: values such as %s (%d) count as wrong, as the table lacks their leading "
+                "zeros. A spreadsheet keeps those only in a column that is formatted as text.",
+                *(label, lost[0], len(lost)),
+            )
 
 
 def _column_scores(cells: Sequence[Cell]) -> dict[str, Any]:

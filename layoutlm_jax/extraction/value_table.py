@@ -15,9 +15,11 @@ from layoutlm_jax.files import PathLike
 from layoutlm_jax.readers.table import Row, column_name, read_table
 
 NOTES = ("confidence", "review", "error")
-_NOT_FIELDS = ("file", "page", *NOTES)
+_FILE_HEADINGS = ("file", "filename", "file_name")
+_NOT_FIELDS = (*_FILE_HEADINGS, "page", *NOTES)
 _BETWEEN_VALUES = " | "
-_NO_VALUE = ("", "-", "–", "—", "n/a", "#n/a", "nan", "null")
+_NO_VALUE = ("", "-", "–", "—", "n/a", "nan", "null")
+_FAILED_FORMULAS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 # A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"(?!-[\d.,]+$)'*\s*[=+@-]")
 
@@ -67,27 +69,32 @@ def write_values(
 
 def read_values(path: PathLike, encoding: str, encoding_option: str = "--encoding") -> ValueTable:
     """Leaves out the rows of files that `extract` could not read, unless they were filled in."""
-    table = read_table(path, expected=["file"], encoding=encoding, encoding_option=encoding_option)
+    table = read_table(
+        path, expected=[_FILE_HEADINGS], encoding=encoding, encoding_option=encoding_option
+    )
     labels = [name for name in table.columns if name not in _NOT_FIELDS]
     if not labels:
         raise LayoutLMError(f"{path} has no column of values. Add one for each field.")
     rows: dict[tuple[str, int | None], ValueRow] = {}
     for source in table.rows:
         row = _value_row(path, source, labels)
-        if source.cells.get("error") and not any(row.values.values()):
-            continue
-        first = rows.setdefault((row.file, row.page), row)
-        if first.values != row.values:
-            raise LayoutLMError(
-                f"{path}, lines {first.line} and {row.line} give different values for {row.file}. "
-                "Keep one, or add a page column if the file holds several documents."
-            )
+        if not source.cells.get("error") or any(row.values.values()):
+            _check_repeat(path, row.file, rows.setdefault((row.file, row.page), row), row)
     return ValueTable(labels, list(rows.values()))
+
+
+def _check_repeat(path: PathLike, file: str, first: ValueRow, again: ValueRow) -> None:
+    if first.values != again.values:
+        raise LayoutLMError(
+            f"{path}, lines {first.line} and {again.line} give different values for {file}. "
+            "Keep one, or add a page column if the file holds several documents."
+        )
 
 
 def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
     cells = {name: _from_text(cell) for name, cell in row.cells.items()}
-    if not cells["file"]:
+    file = next(cells[name] for name in _FILE_HEADINGS if name in cells)
+    if not file:
         raise LayoutLMError(f"{path}, line {row.line} names no file. Fill it in or remove the row.")
     page = re.fullmatch(r"(?:0*([1-9][0-9]{0,8})(?:[.,]0+)?)?", cells.get("page", ""))
     if not page:
@@ -96,12 +103,12 @@ def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
             "or nothing for the whole file."
         )
     values = {label: _texts(cells[label]) for label in labels}
-    return ValueRow(row.line, cells["file"], int(page[1]) if page[1] else None, values)
+    return ValueRow(row.line, file, int(page[1]) if page[1] else None, values)
 
 
 def _texts(cell: str) -> list[str]:
-    texts = unicodedata.normalize("NFKC", cell).split(_BETWEEN_VALUES)
-    return [text.strip() for text in texts if text.strip().casefold() not in _NO_VALUE]
+    texts = map(str.strip, unicodedata.normalize("NFKC", cell).split(_BETWEEN_VALUES))
+    return [text for text in texts if text.casefold() not in (*_NO_VALUE, *_FAILED_FORMULAS)]
 
 
 def as_text(cell: str) -> str:
@@ -110,6 +117,44 @@ def as_text(cell: str) -> str:
 
 def _from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def with_files(
+    rows: Sequence[ValueRow], names: Iterable[str], path: PathLike, folder: str = ""
+) -> list[tuple[ValueRow, str | None]]:
+    """Each row with the one of `names` that it means, if any. A file's page gets one row.
+
+    `path` is the table's. A bare name is looked for in `folder` first.
+    """
+    index = FileNames(names)
+    matches = [index.matches(f"{folder}/{row.file}" if folder else row.file) for row in rows]
+    rightful = [
+        [name for name in found if _folders_agree(row.file, name)]
+        for row, found in zip(rows, matches, strict=True)
+    ]
+    taken = {found[0] for found in rightful if len(found) == 1}
+    paired: list[tuple[ValueRow, str | None]] = []
+    firsts: dict[tuple[str, int | None], ValueRow] = {}
+    for row, found, own in zip(rows, matches, rightful, strict=True):
+        # A file may have moved, but jan/a.pdf is not the feb/a.pdf that another row names.
+        fitting = own or [name for name in found if name not in taken]
+        if len(fitting) > 1:
+            raise LayoutLMError(
+                f"{path}, line {row.line}: {row.file} could be {fitting[0]} or {fitting[1]}. "
+                "Give its folder and extension."
+            )
+        name = fitting[0] if fitting else None
+        if name and (first := firsts.setdefault((name, row.page), row)) is not row:
+            _check_repeat(path, name, first, row)
+        else:
+            paired.append((row, name))
+    return paired
+
+
+def _folders_agree(first: str, second: str) -> bool:
+    """As far up as both names go."""
+    upwards = (reversed(_folded(name).parent.parts) for name in (first, second))
+    return all(one == other for one, other in zip(*upwards, strict=False))
 
 
 class FileNames:
