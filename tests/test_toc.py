@@ -18,7 +18,8 @@ from layoutlm_jax.data_pipelines.titles import generated
 from layoutlm_jax.data_pipelines.titles.generated import BODY, BOLD, HEADINGS, Typesetter
 from layoutlm_jax.document import Page, Style
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.titles import bookmarks, contents, numbering
+from layoutlm_jax.titles import bookmarks, contents, numbering, typography
+from layoutlm_jax.titles.blocks import Block, Context
 from layoutlm_jax.titles.contents import Entry
 from layoutlm_jax.titles.context import in_context
 from layoutlm_jax.titles.segmentation import page_blocks
@@ -56,6 +57,7 @@ def outline(tmp_path):
         ("1", "1.1", "1.1.1", "1.2", "2", "2.1"),
         ("1.", "1.1.", "1.1.1.", "1.2.", "2.", "2.1."),
         ("Part I", "Item 1.", "1.1", "Item 2.", "Part II", "Item 3."),
+        ("1.0", "1.1", "1.1.1", "1.2", "2.0", "2.1"),
     ],
 )
 def test_numbers_alone_give_nested_levels(outline, labels, style):
@@ -65,11 +67,51 @@ def test_numbers_alone_give_nested_levels(outline, labels, style):
     assert outline(typesetter) == plain(typesetter.outline)
 
 
-def test_roman_numbers_and_letters_nest(outline):
+@pytest.mark.parametrize(
+    ("labels", "levels"),
+    [
+        ("I. |A. |B. |II. |A. |III. ", "122121"),
+        ("I. |G. |H. |I. |J. |II. ", "122221"),
+        ("(g) |(h) |(i) |(j) ", "1111"),
+        ("(g) |(h) |(i) |(ii) |(i) |(j) ", "112211"),
+        ("A. |A.1 |A.1.1 |B. |B.1 ", "12312"),
+        ("I. |I.1 |I.2 |II. |II.1 ", "12212"),
+        ("1.|1.1.|1.2.|2.", "1221"),
+        ("Part One: |Chapter 1 |Part Two: |Chapter 2 ", "1212"),
+    ],
+)
+def test_other_kinds_of_label_nest(outline, labels, levels):
     typesetter = Typesetter()
-    for label, level in (("I.", 1), ("A.", 2), ("B.", 2), ("II.", 1), ("A.", 2), ("III.", 1)):
-        section(typesetter, f"{label} Fees", level, BOLD)
+    for label, level in zip(labels.split("|"), levels, strict=True):
+        section(typesetter, f"{label}Fees", int(level), BOLD)
     assert outline(typesetter) == plain(typesetter.outline)
+
+
+@pytest.mark.parametrize(
+    ("titles", "levels"),
+    [
+        ("1. Aims|1.1 Fees|1. Entry|2. Exit|1.2 Tax|2. Risks", "123321"),
+        ("Bond fund|1 Aims|Share fund|2 Aims|Cash fund|3 Aims", "121212"),
+    ],
+    ids=["numbers start again in smaller type", "numbers run through larger sections"],
+)
+def test_size_separates_what_numbers_alone_would_join(outline, titles, levels):
+    typesetter = Typesetter()
+    for title, level in zip(titles.split("|"), levels, strict=True):
+        section(typesetter, title, int(level))
+    assert outline(typesetter) == plain(typesetter.outline)
+
+
+def test_short_word_in_capitals_shows_a_style_and_an_abbreviation_does_not(outline):
+    typesetter = Typesetter()
+    for title, level in (("OBJECTIVES", 1), ("Policy", 2), ("ESG", 2), ("CASH", 1), ("Limits", 2)):
+        section(typesetter, title, level, BOLD)
+    assert outline(typesetter) == plain(typesetter.outline)
+
+
+def test_title_may_open_with_a_quote_or_an_inverted_mark():
+    titles = ["¿Qué es este producto?", "„Grüne“ Anleihen"]
+    assert all(typography.is_title(Block.of(t, context=Context(size_ratio=1.3))) for t in titles)
 
 
 @pytest.mark.parametrize("styles", [HEADINGS, (BOLD, BOLD_ITALIC, ITALIC)], ids=["size", "face"])
@@ -162,6 +204,20 @@ def test_columns_are_read_one_after_the_other(outline):
     assert outline(typesetter) == plain(typesetter.outline)
 
 
+def test_column_heads_of_a_table_below_two_columns_are_no_titles(outline):
+    typesetter = Typesetter()
+    section(typesetter, "Costs", 1)
+    start = typesetter.top
+    for left in (72, 305):
+        typesetter.left, typesetter.right, typesetter.top = left, left + 218, start
+        typesetter.paragraph(PROSE)
+    typesetter.left = 72
+    typesetter.row(["Investment", "After ten years"], HEADINGS[2])
+    typesetter.row(["Total costs", "5,347"])
+    typesetter.row(["Impact on return", "5.96%"])
+    assert outline(typesetter) == [("Costs", 1, 1)]
+
+
 def test_blocks_carry_the_fintoc_columns(tmp_path):
     typesetter = Typesetter()
     section(typesetter, "2.1 FEES", 1, BOLD_ITALIC)
@@ -237,6 +293,17 @@ def test_toc_ignores_old_bookmarks_and_replaces_them_in_a_copy(tmp_path, command
     assert len(pypdf.PdfReader(tmp_path / "new.pdf").pages) == len(
         pypdf.PdfReader(tmp_path / "old.pdf").pages
     )
+
+
+def test_copy_of_a_restricted_pdf_says_that_it_is_not_encrypted(tmp_path, caplog):
+    generated.write_report(tmp_path / "bare.pdf", pages=1)
+    restricted = pypdf.PdfWriter(clone_from=tmp_path / "bare.pdf")
+    restricted.encrypt(user_password="", owner_password="owner")
+    restricted.write(tmp_path / "restricted.pdf")
+    bookmarks.write(tmp_path / "restricted.pdf", [Entry("Fees", 1, 1)], tmp_path / "copy.pdf")
+    assert plain(bookmarks.read(tmp_path / "copy.pdf")) == [("Fees", 1, 1)]
+    assert not pypdf.PdfReader(tmp_path / "copy.pdf").is_encrypted
+    assert "restricted.pdf is encrypted. Its copy is not" in caplog.text
 
 
 def test_toc_refuses_to_overwrite_its_input(tmp_path, command):

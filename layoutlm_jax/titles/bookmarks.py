@@ -3,6 +3,7 @@
 import collections
 import difflib
 import io
+import logging
 from collections.abc import Sequence
 
 import pypdf
@@ -12,6 +13,8 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers import limits, pdf
 from layoutlm_jax.titles.blocks import letters
 from layoutlm_jax.titles.contents import Entry
+
+log = logging.getLogger(__name__)
 
 # Bookmarks are typed by hand, so they drop words and have slips.
 MIN_LIKENESS = 0.8
@@ -57,7 +60,10 @@ def write(source: files.PathLike, entries: Sequence[Entry], target: files.PathLi
     """Saves a copy of `source` whose bookmarks are these entries, and no others."""
     content = io.BytesIO()
     try:
-        copy = pypdf.PdfWriter(clone_from=io.BytesIO(limits.read_bytes(source)))
+        original = pypdf.PdfReader(io.BytesIO(limits.read_bytes(source)))
+        if original.is_encrypted:
+            log.warning("%s is encrypted. Its copy is not, and has no restrictions.", source)
+        copy = pypdf.PdfWriter(clone_from=original)
         copy.root_object.pop("/Outlines", None)
         parents: list = [None]
         for entry in entries:

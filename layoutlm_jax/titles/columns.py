@@ -1,5 +1,6 @@
 """The reading order of a page's blocks: down each column of prose, and across each table row."""
 
+import math
 from collections.abc import Sequence
 
 from layoutlm_jax.titles.blocks import Block
@@ -51,12 +52,21 @@ def _gutter(blocks: Sequence[Block]) -> float | None:
 
 
 def _wide_table(blocks: Sequence[Block], gutter: float) -> set[Block]:
-    """Rows whose labels are left of the gutter, and whose figures are right of it."""
+    """Rows whose labels are left of the gutter, and whose figures are right of it.
+
+    The row of column heads right above them belongs to them.
+    """
     found = set()
-    for row in _rows([block for block in blocks if not block.is_prose]):
+    rows = _rows([block for block in blocks if not block.is_prose])
+    table_top = math.inf
+    for row in reversed(rows):
         figures = [block.is_amount for block in row if block.left >= gutter]
-        if figures and all(figures) and row[0].right <= gutter:
-            found.update(row)
+        if figures and row[0].right <= gutter:
+            if all(figures):
+                found.update(row)
+                table_top = row[0].top
+            elif table_top - row[0].bottom < row[0].size:
+                found.update(row)
     return found
 
 

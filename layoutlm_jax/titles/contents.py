@@ -59,7 +59,7 @@ def outline(blocks: Sequence[Block], detect: Detector = by_typography) -> list[E
     """The outline of one document's blocks."""
     candidates = [block for block in blocks if not typography.is_furniture(block)]
     titles = [block for block, found in zip(candidates, detect(candidates), strict=True) if found]
-    nested = levels.nest(titles, pages=blocks[-1].page if blocks else 0)
+    nested = levels.nest(titles, blocks)
     return [
         Entry(block.text, level, block.page, block.top)
         for block, level in zip(titles, nested, strict=True)

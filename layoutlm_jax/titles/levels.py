@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from layoutlm_jax.titles import numbering
-from layoutlm_jax.titles.blocks import Block
+from layoutlm_jax.titles.blocks import Block, letters
 
 # From this length, a document has a cover, whose large type is nobody's parent.
 PAGES_WITH_COVER = 8
@@ -30,9 +30,10 @@ class _Heading(NamedTuple):
     continued: bool  # Whether the next title of its scheme counts on from it.
 
 
-def nest(titles: Sequence[Block], pages: int) -> list[int]:
+def nest(titles: Sequence[Block], document: Sequence[Block]) -> list[int]:
     """Levels from 1. A title is at most one level below the one before it."""
-    headings = _headings(titles)
+    pages = max((block.page for block in document), default=0)
+    headings = _headings(titles, {word for block in document for word in block.text.split()})
     stacked = _stacked(headings)
     after_cover = {heading.type for heading in headings if heading.block.page > 1}
     path: list[_Heading] = []
@@ -45,8 +46,8 @@ def nest(titles: Sequence[Block], pages: int) -> list[int]:
     return levels
 
 
-def _headings(titles: Sequence[Block]) -> list[_Heading]:
-    labels = [numbering.parse(block.text) for block in titles]
+def _headings(titles: Sequence[Block], vocabulary: set[str]) -> list[_Heading]:
+    labels = numbering.of_titles([block.text for block in titles])
     uses = collections.Counter(label.scheme for label in labels if label)
     following: dict[str, numbering.Numbering] = {}
     headings = []
@@ -57,14 +58,16 @@ def _headings(titles: Sequence[Block]) -> list[_Heading]:
         if label:
             continued = label.scheme in following and label.leads_to(following[label.scheme])
             following[label.scheme] = label
-        headings.append(_Heading(block, _type(block, label), label, continued))
+        headings.append(_Heading(block, _type(block, label, vocabulary), label, continued))
     return headings[::-1]
 
 
-def _type(block: Block, label: numbering.Numbering | None) -> _Type:
-    words = block.text[label.end if label else 0 :]
-    # A short word in capitals is more likely an abbreviation than a style.
-    capitals = block.all_caps and (sum(map(str.isalpha, words)) > 5 or not words)
+def _type(block: Block, label: numbering.Numbering | None, vocabulary: set[str]) -> _Type:
+    name = letters(block.text[label.end if label else 0 :])
+    # "FEES" shows a style and "ESG" does not: only the first is also written in lower case.
+    is_word = len(name) > 2 and name in vocabulary
+    abbreviation = 0 < sum(map(str.isalpha, name)) <= 5 and not is_word
+    capitals = block.all_caps and not abbreviation
     centred = bool(block.context and block.context.centred)
     return _Type(block.style[1], block.bold, centred, capitals, block.bold != block.italic)
 
@@ -82,11 +85,26 @@ def _stacked(headings: Sequence[_Heading]) -> collections.Counter[tuple[_Type, _
 
 def _depth(path: Sequence[_Heading], heading: _Heading, stacked: collections.Counter) -> int:
     """How many of the open sections stay open above this heading."""
-    for depth, section in reversed(list(enumerate(path))):
-        if heading.label and section.label and section.label.scheme == heading.label.scheme:
-            return depth
+    if siblings := [depth for depth, section in enumerate(path) if _sibling(section, heading)]:
+        return max(siblings, key=lambda depth: (path[depth].type == heading.type, depth))
+    # Numbers may count on through several larger sections, and hold none of them.
+    larger = (
+        depth
+        for depth, section in enumerate(path)
+        if not (section.label or heading.label)
+        and section.type == heading.type
+        and all(inner.type.size < heading.type.size for inner in path[depth + 1 :])
+    )
     holding = (depth + 1 for depth, section in enumerate(path) if _holds(section, heading, stacked))
-    return max(holding, default=0)
+    return min([max(holding, default=0), *larger])
+
+
+def _sibling(section: _Heading, heading: _Heading) -> bool:
+    """Whether both are of one series. Counting from 1 again in smaller type opens another."""
+    if not (section.label and heading.label and section.label.scheme == heading.label.scheme):
+        return False
+    restarts = heading.label.position == (1,) and not heading.label.word
+    return not (restarts and heading.type.size < section.type.size)
 
 
 def _holds(section: _Heading, heading: _Heading, stacked: collections.Counter) -> bool:

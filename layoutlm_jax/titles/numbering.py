@@ -1,6 +1,7 @@
 """The label that opens a numbered heading: `1.2`, `(b)`, `IV.`, `Item 7A`, `Annexe II`."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 # Words that name a division, in English, French, German, Spanish, Italian and Dutch.
@@ -20,6 +21,10 @@ _BARE = re.compile(
     rf"(?P<open>\()?(?P<value>{_DIGITS}|{_ROMAN}|{_ROMAN.lower()}|[A-Za-z])"
     r"(?P<close>\)|\.| ?[-–/](?= ))?(?= |$)"
 )
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SPELT_OUT = re.compile(rf"({_DIVISIONS}) ({'|'.join(_NUMBER_WORDS)})(?![\w-])", re.IGNORECASE)
+_UNSPACED = re.compile(rf"({_DIGITS})\.(?=[^\W\d])")
+_LETTERED = re.compile(rf"({_ROMAN}|[A-Z])((?:\.\d{{1,2}})+)\.?(?= )")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10}
 
 
@@ -56,6 +61,40 @@ def parse(text: str) -> Numbering | None:
         kind = "roman" if value.upper()[0] in _ROMAN_VALUES else "letter"
         kind += " upper" if value.isupper() else " lower"
     return Numbering(kind + (")" if close == ")" else ""), _position(value), found.end())
+
+
+def of_titles(titles: Sequence[str]) -> list[Numbering | None]:
+    """The labels of a document's titles, whose neighbours tell the letter I from the numeral."""
+    labels = [_of_title(title) for title in titles]
+    labelled = [(index, label) for index, label in enumerate(labels) if label]
+    latest: dict[str, tuple[int, ...]] = {}
+    for order, (index, label) in enumerate(labelled):
+        value = titles[index][: label.end].strip("().-–/ ").upper()
+        if label.scheme.startswith("roman") and len(value) == 1:
+            scheme, place = label.scheme.replace("roman", "letter"), ord(value) - ord("A") + 1
+            counts_on = any(
+                after.scheme == label.scheme and label.leads_to(after)
+                for _, after in labelled[order + 1 : order + 2]
+            )
+            if latest.get(scheme) == (place - 1,) and not counts_on:
+                labels[index] = label = Numbering(scheme, (place,), label.end)
+        latest[label.scheme] = label.position
+    return labels
+
+
+def _of_title(title: str) -> Numbering | None:
+    """Also `1.0`, `1.Aims`, `A.1` and `Part One`, which in other text are often no labels."""
+    if found := _SPELT_OUT.match(title):
+        word, place = found[1].casefold(), _NUMBER_WORDS.index(found[2].casefold()) + 1
+        return Numbering(f"{word} 0", (place,), found.end(), word)
+    if found := _LETTERED.match(title):
+        position = _position(found[1]) + _position(found[2][1:])
+        return Numbering(f"lettered {len(position) - 1}", position, found.end())
+    found = _UNSPACED.match(title)
+    label = parse(found[0] if found else title)
+    if label and not label.word and label.position[1:] == (0,):
+        return Numbering("digits 0", label.position[:1], label.end)
+    return label
 
 
 def _position(value: str) -> tuple[int, ...]:

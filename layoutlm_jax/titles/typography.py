@@ -11,7 +11,7 @@ MAX_LINES = 4
 # Of the body's size, and in its lines.
 LARGER, SMALLER = 1.08, 0.94
 SET_APART = 0.25
-_CONTINUED = re.compile(r"[(\-–—] ?(continued|cont'd|suite|fortsetzung)\)?$", re.IGNORECASE)
+_CONTINUED = re.compile(r"[(\-–—] ?(continued|cont['’]d|suite|fortsetzung)\)?$", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(
     r"(page|seite|p[aá]gina) \d+( ?(of|sur|von|de|di|/) ?\d+)?", re.IGNORECASE
 )
@@ -82,7 +82,7 @@ def names_division(block: Block) -> bool:
 
 def _reads_as_title(text: str) -> bool:
     """It has a word, and opens with no bullet, bracket or lower-case word."""
-    text = text.lstrip(" -–—:[\"“«'‘")
+    text = text.lstrip(" -–—:[\"“„«'‘¿¡")
     if not text[:1].isalnum() or text.split()[0].islower() or "@" in text or "www." in text:
         return False
     return sum(map(str.isalpha, text)) >= max(1, 0.4 * len(text))
