@@ -15,6 +15,8 @@ from layoutlm_jax.titles.blocks import Block
 from layoutlm_jax.titles.saved import THRESHOLD, TitleModel
 from layoutlm_jax.training.run_folder import RunFolder
 
+# For each kind of model, a field that only its config has.
+_OWN_FIELD = {"forest": "trees", "svm": "penalty", "bilstm": "units", "cnn": "filters"}
 _SIZES = (
     "trees",
     "penalty",
@@ -64,8 +66,11 @@ def out_of_fold(config: ConfigDict, blocks: Sequence[Block], run: RunFolder) -> 
 
 
 def _check(model: ConfigDict) -> None:
-    if model.kind not in ("forest", "svm", "bilstm", "cnn"):
-        raise LayoutLMError(f"model.kind is {model.kind!r}. Choose forest, svm, bilstm or cnn.")
+    if model.kind not in _OWN_FIELD or _OWN_FIELD[model.kind] not in model:
+        raise LayoutLMError(
+            f"model.kind is {model.kind!r}, which this config has no settings for. Choose the "
+            "model with --config: titles, titles_svm, titles_bilstm or titles_cnn."
+        )
     if model.init:
         raise LayoutLMError("Title models start from no saved weights. Leave model.init empty.")
     for name in _SIZES:

@@ -66,6 +66,7 @@ def test_another_encoding_is_named_by_an_option(tmp_path):
         ("text,top,label\nFees,nan,1\n", "line 2: top is 'nan'"),
         ("words,label\nFees,1\n", "no column named text"),
         ("text,label\n", "no rows"),
+        ("text,label\n,1\n,0\n", "the column text is empty"),
         ("id,text,label\na,Fees,1\na,Tax,0\n", "unlike the others"),
     ],
 )

@@ -207,3 +207,22 @@ def test_model_that_is_missing_newer_or_damaged_is_refused(tmp_path):
     files.write_json(tmp_path / "titles.json", {"format_version": 2})
     with pytest.raises(LayoutLMError, match="another version"):
         TitleModel.load(tmp_path)
+
+
+def test_kind_of_another_config_is_refused(tmp_path, data):
+    with pytest.raises(LayoutLMError, match=r"model.kind is 'svm'.*titles_svm"):
+        run_experiment(configured("titles", data, {"model.kind": "svm"}), tmp_path)
+
+
+def test_folder_of_pdfs_is_pointed_to_its_config(tmp_path):
+    generated.write_report(tmp_path / "report.pdf", pages=1)
+    with pytest.raises(LayoutLMError, match="--config=titles_from_pdfs"):
+        titles.describe(configured("titles", tmp_path))
+
+
+def test_scored_table_without_the_training_columns_is_warned_of(tmp_path, data, caplog):
+    (tmp_path / "train.csv").write_bytes((data / "train.csv").read_bytes())
+    (tmp_path / "test.csv").write_text("text,label\nFees,1\nThe fund pays fees.,0\n")
+    config = configured("titles", tmp_path, {"model.trees": "2"})
+    run_experiment(config, tmp_path / "run")
+    assert "The split test has no values for bold, size" in caplog.text

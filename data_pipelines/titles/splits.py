@@ -42,6 +42,12 @@ def find(data: ConfigDict, split: str) -> epath.Path | None:
 def load(data: ConfigDict, split: str) -> list[Block]:
     path = find(data, split)
     if path is None:
+        has_pdfs = any(file.suffix.lower() == ".pdf" for file in files.absolute(data.dir).iterdir())
+        if data.labels == "table" and split == data.train_split and has_pdfs:
+            raise LayoutLMError(
+                f"{data.dir} has PDFs and no {split}.csv. To train on their bookmarks, use "
+                "--config=titles_from_pdfs."
+            )
         wanted = f"{split}.csv or {split}.tsv" if data.labels == "table" else f"folder {split}"
         raise LayoutLMError(f"{data.dir} has no {wanted}. Add it, or choose another split.")
     if data.labels == "bookmarks":

@@ -65,6 +65,8 @@ def read(
     columns = _columns(path, table.columns)
     if not table.rows:
         raise LayoutLMError(f"{path} has no rows below its header. Give one row a block.")
+    if not any(row.cells[columns["text"]] for row in table.rows):
+        raise LayoutLMError(f"{path}: the column {columns['text']} is empty. Put the texts in it.")
     labelled = "is_title" in columns and any(row.cells[columns["is_title"]] for row in table.rows)
     if not labelled:
         columns.pop("is_title", None)

@@ -29,6 +29,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     training = _training(config.data)
     split = _scored_split(config.data)
     scored = _blocks(config.data, split, training) if split else []
+    _warn_of_lacking(split, scored, training)
     content = ascii([(block.text, block.is_title, block.style) for block in training])
     run.check_data({"blocks": hashlib.sha256(content.encode()).hexdigest()})
     model = title_fitting.fit(config, training, run)
@@ -96,9 +97,10 @@ def format_scores(scores: Mapping[str, Any]) -> str:
             f"{scores['in_doubt']:,} blocks look like titles that the bookmarks leave out. They "
             "count as no titles, so precision and F1 are lower bounds."
         )
-    if falls := scores.get("feature_importance"):
+    importance = scores.get("feature_importance", {})
+    if falls := {name: fall for name, fall in importance.items() if fall >= 0.0005}:
         lines.append("Fall in weighted F1 when a feature is shuffled:")
-        lines += [f"  {name:24}{fall:8.2%}" for name, fall in falls.items() if fall >= 0.0005]
+        lines += [f"  {name:24}{fall:8.2%}" for name, fall in falls.items()]
     return "\n".join(lines)
 
 
@@ -130,6 +132,23 @@ def _blocks(data: ConfigDict, split: str, training: Sequence[Block] = ()) -> Seq
             "No validation part is held out. Train with --config.data.validation_share=0.2."
         )
     return splits.load(data, split)
+
+
+def _warn_of_lacking(split: str, scored: Sequence[Block], training: Sequence[Block]) -> None:
+    """A column that is absent reads as 0, which a model takes for a measurement."""
+    lacking = [
+        field
+        for field in ("bold", "left", "top", "right", "bottom", "size")
+        if any(getattr(block, field) for block in training)
+        and not any(getattr(block, field) for block in scored)
+    ]
+    if scored and lacking:
+        log.warning(
+            "The split %s has no values for %s, but the training blocks have. A model that reads "
+            "them will answer badly. Give both tables the same columns.",
+            split,
+            ", ".join(lacking),
+        )
 
 
 def _score(split: str, blocks: Sequence[Block], confidence: np.ndarray) -> dict[str, Any]:
