@@ -64,7 +64,7 @@ class Pages(Sequence[Document]):
 
 
 def pages(data: ConfigDict, split: str, workers: int = 0) -> Pages:
-    return Pages(prepare(datasets.named(data.name).chunks(data, split), workers))
+    return Pages(prepare(datasets.of(data).chunks(data, split), workers))
 
 
 def prepare(chunks: Sequence[Chunk], workers: int = 0) -> list[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import sys
@@ -22,7 +23,13 @@ COMMANDS = {
     "reproduce": "reproduce the paper's tables",
 }
 Command = Callable[[Sequence[str]], int | None]
-_PATH_ERRORS = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
+_PATH_ERRORS = (
+    FileNotFoundError,
+    FileExistsError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
 
 
 def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
@@ -38,6 +45,9 @@ def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
 def run(command: Command, arguments: Sequence[str] | None = None) -> None:
     """Runs a command and exits with its status. A user's mistake gets no traceback."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A document's text need not fit the locale's encoding.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("layoutlm_jax").setLevel(logging.INFO)
     try:

@@ -31,7 +31,7 @@ def main(arguments: Sequence[str]) -> None:
     add("--config.data.dir", dest="data_dir", metavar="DIR", help="if the run's data is elsewhere")
     add("--gold", metavar="PATH", help="labelled pages, predictions.jsonl, a CSV, or FinTOC's TSV")
     add("--predicted", metavar="PATH", help="of the same kind as --gold")
-    add("--encoding", default="utf-8-sig", help="of the CSV files")
+    add("--encoding", default="utf-8-sig", help="of the gold CSV, and of the other if not UTF-8")
     add("--html", metavar="OUT", help="with pages: also draw gold against predicted")
     add("--json", action="store_true", help="print the scores as JSON")
     options = parser.parse_args(arguments)

@@ -33,7 +33,7 @@ def _prepare_shard(config: ConfigDict, shard: str) -> None:
     match = re.fullmatch(r"(\d+)/(\d+)", shard)
     if not match or int(match[1]) >= int(match[2]) or "name" not in config.data:
         raise LayoutLMError("--shard is I/N with I from 0 to N - 1, and is for LayoutLM configs.")
-    chunks = datasets.named(config.data.name).chunks(config.data, config.data.train_split)
+    chunks = datasets.of(config.data).chunks(config.data, config.data.train_split)
     share = chunks[int(match[1]) :: int(match[2])]
     records.prepare(share, config.runtime.workers)
     print(f"Prepared {len(share)} of {len(chunks)} chunks.")

@@ -42,7 +42,7 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
     """Trains, or resumes. scores.json is written last, so a run that has it is finished."""
     # Before the slow imports, so that missing data is reported at once.
     if "name" in config.data:
-        datasets.named(config.data.name).chunks(config.data, config.data.train_split)
+        datasets.of(config.data).chunks(config.data, config.data.train_split)
 
     import jax
 

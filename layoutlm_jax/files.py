@@ -63,8 +63,13 @@ def replacing(path: PathLike) -> Iterator[epath.Path]:
     try:
         yield draft
         draft.replace(target)
+    except OSError as error:
+        if str(error.filename) == str(draft):  # The user has never heard of the draft.
+            raise OSError(error.errno, error.strerror, str(target)) from error
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # It would hide why the write failed.
+            draft.unlink()
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:

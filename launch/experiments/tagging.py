@@ -121,7 +121,7 @@ def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
     spellings = collections.Counter(label.casefold() for label in found)
     if twins := [label for label in found if spellings[label.casefold()] > 1]:
         raise LayoutLMError(f"The labels {', '.join(twins)} differ only in case. Spell them alike.")
-    return tuple(getattr(datasets.named(config.data.name), "LABELS", found))
+    return tuple(getattr(datasets.of(config.data), "LABELS", found))
 
 
 def _tag(tagger: Tagger, pages: Any, valid_only: bool) -> Sequence[Document]:
