@@ -84,6 +84,7 @@ def main() -> None:
     wording, given = forest.ngrams(training), features.matrix(features.paper, training)
 
     print("| On the test split | Weighted F1 | Title F1 | AUC |\n|---|---|---|---|")
+    report("Bold alone", test_gold, [np.array([block.bold for block in test], float)])
     report(
         "Character n-grams",
         test_gold,
