@@ -24,10 +24,11 @@ def of(data: ConfigDict) -> ModuleType:
     names = [module.name for module in pkgutil.iter_modules(__path__)]
     if name not in names:
         raise LayoutLMError(f"data.name is {name!r}. Choose from: {', '.join(names)}.")
-    field, config = _OWN_FIELDS.get(name, ("name", ""))
-    if field not in data:
-        raise LayoutLMError(
-            f"data.name={name} needs data.{field}, which this config lacks. "
-            f"Start from one that has it, such as --config={config}."
-        )
+    if name in _OWN_FIELDS:
+        field, config = _OWN_FIELDS[name]
+        if field not in data:
+            raise LayoutLMError(
+                f"data.name={name} needs data.{field}, which this config lacks. "
+                f"Start from one that has it, such as --config={config}."
+            )
     return importlib.import_module(f"{__name__}.{name}")
