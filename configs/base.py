@@ -54,6 +54,9 @@ def layoutlm(task: str) -> ConfigDict:
         data.word_order = "reading"  # Or "given", to keep the files' own order.
         data.language = "eng"  # Tesseract's name for the language of scans.
         data.group_pattern = ""  # A regular expression; names with the same match form a group.
+        data.group_balance = 0.0  # From 0, every page as often, to 1, every group as often.
+        data.box_jitter = 0.0  # Training stretches and shifts a page by up to this share of it.
+        data.number_tokens = False  # Amounts and dates are one token each, and have a rank.
 
         # Weights from `init` bring their own sizes and vocabulary.
         model = config.model
@@ -64,6 +67,7 @@ def layoutlm(task: str) -> ConfigDict:
         )
         model.vocabulary_size = 30522  # The most pieces that a learned vocabulary has.
         model.local_start = False  # Start attending to nearby words; small models learn faster.
+        model.relative_attention = False  # Attention knows rows, columns and ranks of values.
         model.dropout = 0.1
         model.dtype = "auto"  # Of the matmuls: "float32", "bfloat16", or what suits the device.
 

@@ -8,6 +8,7 @@ from typing import Any
 import grain
 import numpy as np
 
+from layoutlm_jax.data_pipelines.augmentation import Balanced, moved
 from layoutlm_jax.data_pipelines.batching import Batcher
 from layoutlm_jax.document import Document
 from layoutlm_jax.training import parallel
@@ -23,12 +24,18 @@ def page_feed(
     rows_per_device: int,
     row_lengths: int = 1,
     workers: int = 0,
+    group_balance: float = 0.0,
+    box_jitter: float = 0.0,
 ) -> Feed:
     """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
+    shuffled = grain.MapDataset.source(pages).shuffle(seed).repeat()
+    if group_balance:
+        shuffled = grain.MapDataset.range(2**40).map(Balanced(pages, group_balance, seed))
     updates = _Updates(
-        grain.MapDataset.source(pages).shuffle(seed).repeat(),
+        shuffled,
         len(pages),
         batcher,
+        box_jitter,
         batch_size,
         seed,
         parallel.host(),
@@ -56,6 +63,7 @@ class _Updates:
     shuffled: grain.MapDataset
     pages: int
     batcher: Batcher
+    box_jitter: float
     batch_size: int
     seed: int
     host: tuple[int, int]
@@ -74,10 +82,11 @@ class _Updates:
         places = range(epoch * self.pages, (epoch + 1) * self.pages)
         places = places[batch * self.batch_size :][: self.batch_size]
         index, hosts = self.host
-        examples = [
-            example
-            for place in places[index::hosts]
-            for page in self.shuffled[place].pages
-            for example in self.batcher.examples(page, np.random.default_rng([self.seed, place]))
-        ]
+        examples = []
+        for place in places[index::hosts]:
+            (page,), generator = (
+                self.shuffled[place].pages,
+                np.random.default_rng([self.seed, place]),
+            )
+            examples += self.batcher.examples(moved(page, self.box_jitter, generator), generator)
         return self.batcher.rows(examples, self.rows_at_once), len(places)

@@ -51,7 +51,12 @@ def settings(config: ConfigDict, task: str) -> Settings:
         )
     if data.word_order not in ("reading", "given"):
         raise LayoutLMError(f"data.word_order is {data.word_order!r}. Choose reading or given.")
-    return Settings(task, data.window, data.overlap, data.word_order)
+    for name in ("group_balance", "box_jitter"):
+        if not 0 <= data[name] <= 1:
+            raise LayoutLMError(f"data.{name} is {data[name]}; it must be from 0 to 1.")
+    return Settings(
+        task, data.window, data.overlap, data.word_order, number_tokens=data.number_tokens
+    )
 
 
 def initial_model(config: ConfigDict, tokenizer: Tokenizer, settings: Settings) -> SavedModel:
@@ -60,6 +65,7 @@ def initial_model(config: ConfigDict, tokenizer: Tokenizer, settings: Settings) 
     shape = dataclasses.replace(
         _shape(config, checkpoint, tokenizer),
         num_labels=len(tags),
+        relative_attention=model.relative_attention,
         hidden_dropout_prob=model.dropout,
         attention_probs_dropout_prob=model.dropout,
         dtype=runtime.fastest_dtype() if model.dtype == "auto" else model.dtype,
@@ -104,6 +110,8 @@ def feed(config: ConfigDict, training: Pages, batcher: Batcher, width: int) -> F
         rows_per_device=config.runtime.rows_per_device or runtime.rows_per_device(pages_per_device),
         row_lengths=runtime.row_lengths(width),
         workers=config.runtime.workers,
+        group_balance=config.data.group_balance,
+        box_jitter=config.data.box_jitter,
     )
 
 

@@ -16,6 +16,7 @@ class Inputs(NamedTuple):
     bbox: Int[np.ndarray, "rows tokens 4"]
     segment_ids: Int[np.ndarray, "rows tokens"]
     position_ids: Int[np.ndarray, "rows tokens"]
+    value_ranks: Int[np.ndarray, "rows tokens"]
 
     def needed_length(self, lengths: int) -> int:
         """The shortest of this many evenly spaced lengths that leaves out only padding."""
@@ -24,12 +25,13 @@ class Inputs(NamedTuple):
         return min(whole, step * max(1, -(-used // step)))
 
     def cut(self, length: int) -> "Inputs":
-        ids, boxes, segments, positions = self
+        ids, boxes, segments, positions, ranks = self
         return Inputs(
             ids[..., :length],
             boxes[..., :length, :],
             segments[..., :length],
             positions[..., :length],
+            ranks[..., :length],
         )
 
 
@@ -57,6 +59,7 @@ class Packing:
             self.spread([window.boxes for window in windows], trailing=(4,)),
             self.spread(range(1, len(windows) + 1)),
             self.spread([np.arange(len(window.tokens)) for window in windows]),
+            self.spread([window.ranks for window in windows]),
         )
 
     def spread(

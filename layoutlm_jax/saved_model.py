@@ -29,6 +29,7 @@ class Settings:
     word_order: str = "reading"
     labels: tuple[str, ...] = ()
     overlapping: bool = False
+    number_tokens: bool = False
     extraction: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     @property
@@ -38,11 +39,11 @@ class Settings:
     @property
     def is_plain(self) -> bool:
         """Whether transformers, with its one softmax and the pages' own words, tags as we do."""
-        return not self.overlapping and not self.extraction.get("simple_words")
+        return not (self.overlapping or self.number_tokens or self.extraction.get("simple_words"))
 
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """What the model sees of a page, in training and in use alike."""
-        return encode(page, tokenizer, self.window, self.overlap)
+        return encode(page, tokenizer, self.window, self.overlap, self.number_tokens)
 
     def network(self, config: LayoutLMConfig) -> nn.Module:
         return _NETWORKS[self.task](config)
@@ -65,8 +66,9 @@ class SavedModel:
     def _description(self) -> dict[str, Any]:
         tags = self.settings.scheme.names if self.settings.task == "tagging" else []
         names = {"id2label": dict(enumerate(tags)), "label2id": {t: i for i, t in enumerate(tags)}}
+        is_plain = self.settings.is_plain and not self.config.relative_attention
         return {
-            "model_type": "layoutlm" if self.settings.is_plain else "layoutlm-jax",
+            "model_type": "layoutlm" if is_plain else "layoutlm-jax",
             "architectures": [_NETWORKS[self.settings.task].__name__],
             "hidden_act": "gelu",
             "pad_token_id": self.tokenizer.pad,

@@ -88,10 +88,11 @@ def test_bf16_gradients_are_close_to_float32_ones(saved):
 def test_bf16_masked_lm_runs_whatever_the_shape(rows, tokens, heads):
     """XLA's CPU backend fails at run time on a bf16 product in a form that it has no kernel for."""
     shape = {"num_attention_heads": heads, "num_hidden_layers": 1, "rematerialize": rows > 1}
+    shape["relative_attention"] = tokens % 2 == 1
     objective = MaskedLM(dataclasses.replace(small.CONFIG, dtype="bfloat16", **shape))
     params = objective.working_copy(initial_params(LayoutLMForMaskedLM(objective.config), 0))
     ones = np.ones((rows, tokens), int)
-    inputs = Inputs(ones, np.ones((rows, tokens, 4), int), ones, ones)
+    inputs = Inputs(ones, np.ones((rows, tokens, 4), int), ones, ones, ones)
     batch = MaskedBatch(inputs, ones[:, :rows], ones[:, :rows])
     gradients, _ = jax.jit(jax.grad(objective.loss, has_aux=True))(params, batch, jax.random.key(0))
     assert np.argmin(gradients["vocabulary_bias"]) == 1
@@ -100,16 +101,18 @@ def test_bf16_masked_lm_runs_whatever_the_shape(rows, tokens, heads):
 def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
     query, key, value, weights = np.random.default_rng(0).normal(size=(4, 1, 2, 6, 4)).astype("f")
     segments = np.array([[1, 1, 1, 2, 2, 0]])
+    bias = np.random.default_rng(1).normal(size=(1, 2, 6, 6)).astype("f")
 
-    def plain(query, key, value):
-        attention = jax.nn.softmax(query @ key.mT, where=segments == segments.T)
+    def plain(query, key, value, bias):
+        attention = jax.nn.softmax(query @ key.mT + bias, where=segments == segments.T)
         return ((attention * keep_mask(SEED, attention.shape, 0.3) / 0.7) @ value * weights).sum()
 
     def ours(*parts):
         return (attend(*parts, segments, SEED, 0.3, "float32") * weights).sum()
 
-    results = [jax.jit(jax.grad(f, (0, 1, 2)))(query, key, value) for f in (plain, ours)]
-    np.testing.assert_allclose(*results, atol=1e-5)
+    results = [jax.jit(jax.grad(f, (0, 1, 2, 3)))(query, key, value, bias) for f in (plain, ours)]
+    for expected, gradient in zip(*results, strict=True):
+        np.testing.assert_allclose(gradient, expected, atol=1e-5)
 
 
 def test_dropout_has_its_rate_and_no_pattern():

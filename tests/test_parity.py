@@ -47,13 +47,14 @@ def random_batch(seed, classes=5):
     random = np.random.default_rng(seed)
     mask = (np.arange(24) < [[24], [15]]).astype(np.int32)
     boxes = np.sort(random.integers(0, 1001, (2, 24, 2, 2)), axis=2).reshape(2, 24, 4)
-    inputs = Inputs(random.integers(1, 120, (2, 24)) * mask, boxes, mask, np.indices((2, 24))[1])
+    ids = random.integers(1, 120, (2, 24)) * mask
+    inputs = Inputs(ids, boxes, mask, np.indices((2, 24))[1], 0 * mask)
     counted = mask * (random.random((2, 24)) < 0.5)
     return inputs, np.where(counted, random.integers(0, classes, (2, 24)), IGNORED)
 
 
 def call(theirs, inputs, targets=None):
-    ids, boxes, mask, _ = (torch.tensor(array).long() for array in inputs)
+    ids, boxes, mask = (torch.tensor(array).long() for array in inputs[:3])
     labels = None if targets is None else torch.tensor(np.where(targets < 0, -100, targets))
     return theirs(ids, boxes, mask, labels=labels, output_hidden_states=True)
 

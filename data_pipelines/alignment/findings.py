@@ -14,6 +14,7 @@ from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.extraction.value_table import as_text
 from layoutlm_jax.extraction.values import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
+from layoutlm_jax.stand_ins import MONEY
 
 
 class Miss(NamedTuple):
@@ -35,7 +36,7 @@ class Findings:
             for page in document.pages:
                 for span in page.gold:
                     self._found[document.id].add(span.label)
-                    is_money = page.words[span.end - 1] in (words.MONEY, words.LARGEST_MONEY)
+                    is_money = page.words[span.end - 1] in (MONEY, words.LARGEST_MONEY)
                     self._as_money[span.label].append(is_money)
         self.labels = tuple(label for label in split.table.labels if label in self._as_money)
 

@@ -1,6 +1,7 @@
 """Attention within segments, with dropout, and a backward pass written to touch memory little."""
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,35 +15,51 @@ from layoutlm_jax.models.matmul import (
 )
 
 Heads = Float[Array, "rows heads tokens width"]
+Bias = Float[Array, "rows heads tokens tokens"] | None
 Segments = Int[Array, "rows tokens"]
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(5, 6))
+@functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7))
 def attend(
-    query: Heads, key: Heads, value: Heads, segments: Segments, seed: Seed, rate: float, dtype: str
+    query: Heads,
+    key: Heads,
+    value: Heads,
+    bias: Bias,
+    segments: Segments,
+    seed: Seed,
+    rate: float,
+    dtype: str,
 ) -> Heads:
-    """softmax(query · key) · value, where a token sees only those of its own segment."""
-    return _forward(query, key, value, segments, seed, rate, dtype)[0]
+    """softmax(query · key + bias) · value, where a token sees only those of its own segment."""
+    return _forward(query, key, value, bias, segments, seed, rate, dtype)[0]
 
 
 def _forward(
-    query: Heads, key: Heads, value: Heads, segments: Segments, seed: Seed, rate: float, dtype: str
-) -> tuple[Heads, tuple[Array, ...]]:
+    query: Heads,
+    key: Heads,
+    value: Heads,
+    bias: Bias,
+    segments: Segments,
+    seed: Seed,
+    rate: float,
+    dtype: str,
+) -> tuple[Heads, tuple[Any, ...]]:
     query, key, value = (part.astype(dtype) for part in (query, key, value))
     visible = segments[:, None, :, None] == segments[:, None, None, :]
-    scores = jnp.where(visible, product_right_transposed(query, key, dtype), -1e30)
+    scores = product_right_transposed(query, key, dtype)
+    scores = jnp.where(visible, scores if bias is None else scores + bias, -1e30)
     weights = jnp.exp(scores - scores.max(axis=-1, keepdims=True))
     # Dividing the output, not the weights, saves a pass over the tokens x tokens array.
     scale = 1 / weights.sum(axis=-1, keepdims=True)
     kept = dropout(weights, seed, rate).astype(dtype)
     output = product(kept, value, dtype) * scale
-    return output, (query, key, value, weights, kept, scale, output)
+    return output, (query, key, value, bias, weights, kept, scale, output)
 
 
 def _backward(
-    rate: float, dtype: str, saved: tuple[Array, ...], gradient: Heads
+    rate: float, dtype: str, saved: tuple[Any, ...], gradient: Heads
 ) -> tuple[Array | None, ...]:
-    query, key, value, weights, kept, scale, output = saved
+    query, key, value, bias, weights, kept, scale, output = saved
     gradient = gradient * scale
     # The sum over keys in softmax's derivative equals this much smaller sum over the width.
     mean = jnp.sum(gradient * output, axis=-1, keepdims=True)
@@ -50,7 +67,7 @@ def _backward(
     of_query = product(of_scores, key, dtype)
     of_key = product_left_transposed(query, of_scores, dtype).mT
     of_value = product_left_transposed(gradient, kept, dtype).mT
-    return of_query, of_key, of_value, None, None
+    return of_query, of_key, of_value, None if bias is None else of_scores, None, None
 
 
 attend.defvjp(_forward, _backward)

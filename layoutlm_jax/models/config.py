@@ -24,6 +24,7 @@ class LayoutLMConfig:
     hidden_dropout_prob: float = 0.1
     attention_probs_dropout_prob: float = 0.1
     num_labels: int = 2
+    relative_attention: bool = False  # Our addition; see models/relations.py.
     dtype: str = "float32"
     rematerialize: bool = False
 

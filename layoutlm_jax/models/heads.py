@@ -21,11 +21,12 @@ class LayoutLMForTokenClassification(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
+        value_ranks: Ids | None = None,
         *,
         train: bool = False,
     ) -> Float[Array, "rows tokens labels"]:
         encoder = LayoutLM(self.config, name="layoutlm")
-        hidden = encoder(input_ids, bbox, segment_ids, position_ids, train=train)
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, value_ranks, train=train)
         if train:
             seed = jax.random.bits(self.make_rng("dropout"), (2,))
             hidden = dropout(hidden, seed, self.config.hidden_dropout_prob)
@@ -47,13 +48,14 @@ class LayoutLMForMaskedLM(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
+        value_ranks: Ids | None = None,
         *,
         masked: Int[Array, " slots"] | None = None,
         train: bool = False,
     ) -> Float[Array, "... vocabulary"]:
         config = self.config
         encoder = LayoutLM(config, name="layoutlm")
-        hidden = encoder(input_ids, bbox, segment_ids, position_ids, train=train)
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, value_ranks, train=train)
         hidden = hidden.reshape(-1, config.hidden_size)
         if masked is not None:
             hidden = hidden[masked]

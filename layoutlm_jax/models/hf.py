@@ -27,6 +27,7 @@ _MODULES = {
     **{axis: [f"{axis}_position_embeddings"] for axis in "xyhw"},
     "norm": ["LayerNorm"],
     "query_key_value": [f"attention.self.{part}" for part in ("query", "key", "value")],
+    "relative_bias": ["attention.self.relative_bias"],
     "attention_output": ["attention.output.dense"],
     "attention_norm": ["attention.output.LayerNorm"],
     "intermediate": ["intermediate.dense"],

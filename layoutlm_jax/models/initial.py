@@ -39,7 +39,9 @@ def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
     params, missing = hf.from_tensors(tensors, model, checkpoint)
 
     from_bert = content["model_type"] == "bert"
-    encoder = [name for name in missing if name.startswith("layoutlm.")]
+    encoder = [
+        name for name in missing if name.startswith("layoutlm.") and "relative_bias" not in name
+    ]
     if lost := [name for name in encoder if not (from_bert and "_position_embeddings" in name)]:
         more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
         raise LayoutLMError(
@@ -55,7 +57,7 @@ def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
 
 def _random(path: tuple[str, ...], shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Drawn on the host: nothing to compile, and the same on every kind of device."""
-    if len(shape) == 1:
+    if len(shape) == 1 or "relative_bias" in path:
         return np.full(shape, path[-1] == "scale", np.float32)
     generator = np.random.default_rng([seed, zlib.crc32("/".join(path).encode())])
     return generator.standard_normal(shape, np.float32) * np.float32(0.02)

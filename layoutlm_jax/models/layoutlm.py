@@ -9,6 +9,7 @@ from layoutlm_jax.models.attention import Segments, attend
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.matmul import Dense, normal
+from layoutlm_jax.models.relations import Relations, RelativeBias, relations
 
 Ids = Int[Array, "rows tokens"]
 Boxes = Int[Array, "rows tokens 4"]
@@ -19,7 +20,8 @@ class LayoutLM(nn.Module):
     """Hidden states of tokens with boxes on the 0-1000 grid.
 
     Tokens attend to those with the same `segment_ids`, so an attention mask of ones and zeros
-    serves as it is. With `train`, pass `rngs={"dropout": key}`.
+    serves as it is. With `train`, pass `rngs={"dropout": key}`. Only relative attention reads
+    `value_ranks`.
     """
 
     config: LayoutLMConfig
@@ -31,6 +33,7 @@ class LayoutLM(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
+        value_ranks: Ids | None = None,
         *,
         train: bool = False,
     ) -> Hidden:
@@ -44,10 +47,14 @@ class LayoutLM(nn.Module):
 
         hidden = Embeddings(config, name="embeddings")(input_ids, bbox, position_ids)
         hidden = dropout(hidden, seeds[0, 0], config.hidden_dropout_prob * train)
+        related = None
+        if config.relative_attention:
+            ranks = jnp.zeros_like(input_ids) if value_ranks is None else value_ranks
+            related = relations(bbox, ranks).astype(config.dtype)
         layer = nn.remat(Layer) if config.rematerialize else Layer
         for index in range(config.num_hidden_layers):
             hidden = layer(config, train, name=f"layer_{index}")(
-                hidden, segment_ids, seeds[1 + index]
+                hidden, segment_ids, related, seeds[1 + index]
             )
         return hidden
 
@@ -80,7 +87,13 @@ class Layer(nn.Module):
     train: bool
 
     @nn.compact
-    def __call__(self, hidden: Hidden, segments: Segments, seeds: UInt32[Array, "3 2"]) -> Hidden:
+    def __call__(
+        self,
+        hidden: Hidden,
+        segments: Segments,
+        related: Relations | None,
+        seeds: UInt32[Array, "3 2"],
+    ) -> Hidden:
         config = self.config
         rows, tokens, width = hidden.shape
         rate = config.hidden_dropout_prob * self.train
@@ -92,7 +105,12 @@ class Layer(nn.Module):
             for part in jnp.split(projected, 3, axis=-1)
         )
         query = query * query.shape[-1] ** -0.5
-        attended = attend(query, key, value, segments, seeds[0], attention_rate, config.dtype)
+        bias = None
+        if related is not None:
+            bias = RelativeBias(config.num_attention_heads, config.dtype, name="relative_bias")(
+                related
+            )
+        attended = attend(query, key, value, bias, segments, seeds[0], attention_rate, config.dtype)
         attended = attended.transpose(0, 2, 1, 3).reshape(hidden.shape)
         attended = Dense(width, config.dtype, name="attention_output")(attended)
         hidden = layer_norm(config, "attention_norm")(hidden + dropout(attended, seeds[1], rate))

@@ -1,0 +1,20 @@
+"""Our recipe for PAYSLIPS."""
+
+from ml_collections import ConfigDict
+
+from layoutlm_jax.configs import payslips
+
+
+def get_config() -> ConfigDict:
+    config = payslips.get_config()
+    config.data.number_tokens = True
+    config.data.group_balance = 0.7
+    config.data.box_jitter = 0.15
+    config.model.num_layers = 4
+    config.model.relative_attention = True
+    config.model.decoder = "viterbi"
+    config.train.batch_size = 8
+    config.train.learning_rate = 1.5e-4
+    config.train.schedule = "linear"
+    config.train.warmup_share = 0.1
+    return config

@@ -1,0 +1,63 @@
+"""A bias on attention from how two tokens stand to each other: in place, and in value.
+
+LayoutLM knows only where each token is. That a caption is on the same row, or that the amount to
+the right is the larger one, it must work out from few examples.
+"""
+
+import jax.numpy as jnp
+from flax import linen as nn
+from jaxtyping import Array, Float, Int
+
+from layoutlm_jax.models.matmul import linear
+
+Relations = Float[Array, "rows relations tokens tokens"]
+
+# Adam moves every weight at about one rate, and these have to reach the size of a logit.
+_GAIN = 200
+# On the 0-1000 grid: about a column's width, and a few lines.
+_NEAR_ACROSS, _NEAR_DOWN = 150, 50
+
+
+def relations(bbox: Int[Array, "rows tokens 4"], ranks: Int[Array, "rows tokens"]) -> Relations:
+    """From 0 to 1 for each query and key. `ranks` are those of `stand_ins.summarize`."""
+    boxes = jnp.asarray(bbox, jnp.float32)
+    left, top, right, bottom = jnp.unstack(boxes[:, :, None], axis=-1)
+    key_left, key_top, key_right, key_bottom = jnp.unstack(boxes[:, None], axis=-1)
+    down = (key_top + key_bottom - top - bottom) / 2
+    gap = jnp.maximum(key_left - right, left - key_right)
+    height = jnp.maximum(bottom - top + key_bottom - key_top, 2) / 2
+
+    # Soft, since a scan's rows are seldom level.
+    row = jnp.exp(-2 * (down / height) ** 2)
+    column = (gap < 0) * (1 - row)
+    before, after = row * (key_right <= left), row * (key_left >= right)
+    above, below = column * (down < 0), column * (down > 0)
+    near_across = jnp.exp(-jnp.maximum(gap, 0) / _NEAR_ACROSS)
+    near_down = jnp.exp(-jnp.abs(down) / _NEAR_DOWN)
+
+    rank, key_rank = ranks[:, :, None], ranks[:, None]
+    comparable, is_text = rank * key_rank > 0, key_rank == 0
+    excess = jnp.abs(key_rank) - jnp.abs(rank)
+    equal, larger, smaller = (comparable & test for test in (excess == 0, excess > 0, excess < 0))
+    each = (
+        *(before, after, before * near_across, after * near_across, before * is_text),
+        *(above, below, above * near_down, below * near_down, above * is_text),
+        *(near_down, near_down * near_across, near_down * (down < 0) * is_text),
+        *(equal & (gap + jnp.abs(down) > 0), larger, smaller),
+    )
+    return jnp.stack(each, axis=1, dtype=jnp.float32)
+
+
+class RelativeBias(nn.Module):
+    """Each head's own mix of the relations. It starts at zero, so released weights still fit."""
+
+    heads: int
+    dtype: str
+
+    @nn.compact
+    def __call__(self, relations: Relations) -> Float[Array, "rows heads tokens tokens"]:
+        rows, count, tokens, _ = relations.shape
+        weights = self.param("weight", nn.initializers.zeros, (self.heads, count))
+        flat = relations.swapaxes(0, 1).reshape(count, -1)
+        bias = linear(_GAIN * weights, flat, self.dtype)
+        return bias.reshape(self.heads, rows, tokens, tokens).swapaxes(0, 1)
