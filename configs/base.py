@@ -39,6 +39,7 @@ def training(task: str) -> ConfigDict:
     # These may change when a run resumes.
     config.runtime = runtime = ConfigDict()
     runtime.checkpoint_minutes = 10.0
+    runtime.profile_step = 0  # If not 0, write a profiler trace of this step to tensorboard/.
     runtime.cluster = ""  # "slurm", "tpu" or "manual"; see docs/clusters.md.
     return config.lock()
 
@@ -54,6 +55,7 @@ def layoutlm(task: str) -> ConfigDict:
         data.word_order = "reading"  # Or "given", to keep the files' own order.
         data.language = "eng"  # Tesseract's name for the language of scans.
         data.group_pattern = ""  # A regular expression; names with the same match form a group.
+        data.validation_groups = ()  # Names of the groups to hold out, in place of a share.
         data.group_balance = 0.0  # From 0, every page as often, to 1, every group as often.
         data.box_jitter = 0.0  # Training stretches and shifts a page by up to this share of it.
         data.number_tokens = False  # Amounts and dates are one token each, and have a rank.
@@ -88,6 +90,12 @@ def tagging() -> ConfigDict:
         config.fields = fields.none()
         config.model.overlapping = False  # Whether a word may belong to several fields.
         config.model.decoder = "viterbi"  # Or "argmax", to score each word's likeliest tag.
+
+        config.distil = distil = ConfigDict()
+        distil.teachers = ()  # Model folders. If given, their mean answer replaces the labels.
+        distil.unlabelled_dir = ""  # More documents for the teachers to answer.
+        distil.generated_payslips = 0  # And this many from the built-in generator.
+        distil.generated_invoices = 0
     return config
 
 

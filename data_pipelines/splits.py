@@ -18,21 +18,31 @@ VALIDATION = "validation"
 
 
 def load(data: ConfigDict, split: str, workers: int = 0) -> Pages:
-    """With `data.validation_share`, "validation" is cut out of the training split."""
+    """With `data.validation_share` or `validation_groups`, "validation" is cut out of training."""
     if not 0 <= data.validation_share < 1:
         raise LayoutLMError("data.validation_share must be at least 0 and less than 1.")
-    if not data.validation_share or split not in (data.train_split, VALIDATION):
+    if not validates(data) or split not in (data.train_split, VALIDATION):
         return records.pages(data, split, workers)
     whole = records.pages(data, data.train_split, workers)
-    held = held_out(whole.groups(), data.validation_share)
+    groups, named = whole.groups(), data.validation_groups
+    if unknown := sorted({*named} - {*groups}):
+        raise LayoutLMError(
+            f"data.validation_groups names {', '.join(unknown)}, which no training page is in. "
+            f"The groups have names such as {groups[0] if groups else 'their folders'}."
+        )
+    held = np.isin(groups, named) if named else held_out(groups, data.validation_share)
     return whole[held if split == VALIDATION else ~held]
+
+
+def validates(data: ConfigDict) -> bool:
+    return bool(data.validation_share or data.validation_groups)
 
 
 def for_run(data: ConfigDict, workers: int = 0) -> dict[str, Pages]:
     """The splits that have pages, by name: training first, and last the one to be scored."""
     if not data.train_split:
         raise LayoutLMError("data.train_split is empty. Name the split to train on.")
-    names = [data.train_split, VALIDATION if data.validation_share else "", data.eval_split]
+    names = [data.train_split, VALIDATION if validates(data) else "", data.eval_split]
     splits = {name: load(data, name, workers) for name in dict.fromkeys(names) if name}
     if not splits[data.train_split]:
         raise LayoutLMError(f"The split {data.train_split} of {data.dir} has no readable pages.")

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import jax
@@ -13,6 +13,8 @@ from layoutlm_jax import files, hub, runtime
 from layoutlm_jax.data_pipelines.batching import Batcher
 from layoutlm_jax.data_pipelines.feed import page_feed
 from layoutlm_jax.data_pipelines.records import Pages
+from layoutlm_jax.data_pipelines.taught import TaughtPages
+from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
@@ -100,7 +102,7 @@ def _shape(config: ConfigDict, checkpoint: Path | None, tokenizer: Tokenizer) ->
     return dataclasses.replace(shape, num_hidden_layers=model.num_layers)
 
 
-def feed(config: ConfigDict, training: Pages, batcher: Batcher, width: int) -> Feed:
+def feed(config: ConfigDict, training: Sequence[Document], batcher: Batcher, width: int) -> Feed:
     pages_per_device = config.train.batch_size / jax.device_count()
     return page_feed(
         training,
@@ -120,13 +122,14 @@ def fit(
     run: RunFolder,
     model: SavedModel,
     objective: LayoutLMObjective,
-    training: Pages,
+    training: Pages | TaughtPages,
     batcher: Batcher,
     validate: Callable[[SavedModel], dict[str, float]] | None,
+    digests: Mapping[str, str] | None = None,
 ) -> SavedModel:
-    """The model after training."""
+    """The model after training. `digests` name what else must stay the same when it resumes."""
     vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
-    run.check_data({"pages": training.digest(), "vocabulary": vocabulary})
+    run.check_data({"pages": training.digest(), "vocabulary": vocabulary, **(digests or {})})
     log.log(
         logging.INFO if run.is_writer else logging.DEBUG,
         "Training %d layers on %s pages, in %s, on %d x %s.",
@@ -144,6 +147,7 @@ def fit(
         recipe=Recipe(**config.train),
         seed=config.seed,
         checkpoint_minutes=config.runtime.checkpoint_minutes,
+        profile_step=config.runtime.profile_step,
         validate=validate and (lambda params: validate(dataclasses.replace(model, params=params))),
     )
     return dataclasses.replace(model, params=params)

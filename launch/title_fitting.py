@@ -142,6 +142,7 @@ def _fit_network(
         recipe=Recipe(**config.train),
         seed=config.seed,
         checkpoint_minutes=config.runtime.checkpoint_minutes,
+        profile_step=config.runtime.profile_step,
         validate=validate if validation else None,
     )
     return networks.with_params(model, params)

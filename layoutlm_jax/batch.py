@@ -63,10 +63,13 @@ class Packing:
         )
 
     def spread(
-        self, values: Sequence[np.ndarray | int], padding: int = 0, trailing: tuple[int, ...] = ()
+        self,
+        values: Sequence[np.ndarray | int],
+        padding: float = 0,
+        trailing: tuple[int, ...] = (),
     ) -> np.ndarray:
-        """Lays out one value a token, given window by window, as rows."""
-        rows = np.full(self.shape + trailing, padding, np.int32)
+        """Lays out one value a token, given window by window, as rows of the padding's type."""
+        rows = np.full(self.shape + trailing, padding, "f4" if isinstance(padding, float) else "i4")
         for place, value in zip(self.places, values, strict=True):
             rows[place] = value
         return rows

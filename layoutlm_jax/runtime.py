@@ -38,7 +38,7 @@ def fastest_dtype() -> str:
 
 
 def row_lengths(width: int) -> int:
-    """How many lengths training's rows come in. Each saves some padding, and must be compiled.
+    """How many lengths rows come in. Each saves some padding, and must be compiled.
 
     That pays where a step takes about as long as compiling it: for wide models on a CPU.
     """

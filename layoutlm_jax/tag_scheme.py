@@ -33,6 +33,11 @@ class TagScheme:
             return tag_names(self.labels)
         return [f"{role}-{label}" for label in self.labels for role in "OBI"]
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of tracks, and of tags on each."""
+        return len(self.tracks), len(self.names) // len(self.tracks)
+
     def encode(self, spans: Sequence[Span], words: int) -> Int[np.ndarray, "words tracks"]:
         tags = np.zeros((words, len(self.tracks)), np.int32)
         for span in spans:

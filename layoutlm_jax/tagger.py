@@ -10,10 +10,11 @@ import numpy as np
 from layoutlm_jax import runtime
 from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.encoding import NO_WORD
+from layoutlm_jax.encoding import NO_WORD, Window
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
+from layoutlm_jax.models.matmul import with_rounded_kernels
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.tag_scheme import LogProbabilities
 
@@ -27,7 +28,8 @@ class Tagger:
     def __init__(self, model: SavedModel, dtype: str = "float32") -> None:
         self.model = model
         self._config = dataclasses.replace(model.config, dtype=dtype, rematerialize=False)
-        self._params = jax.device_put(model.params, jax.local_devices()[0])
+        params = jax.device_put(model.params, jax.local_devices()[0])
+        self._params = with_rounded_kernels(params, dtype)
 
     def tag(self, documents: Iterable[Document], valid_only: bool = True) -> Iterator[Document]:
         """The same documents, in order, with each page's `predicted` filled in."""
@@ -59,18 +61,18 @@ class Tagger:
         rows = runtime.rows_per_device(PAGES_AT_ONCE)
         packing = Packing([window for page in windows for window in page], settings.window, rows)
         inputs, tracks = packing.inputs(), len(settings.scheme.tracks)
-        parts = [
-            _forward(
-                self._params, Inputs(*(a[row : row + rows] for a in inputs)), self._config, tracks
-            )
-            for row in range(0, packing.shape[0], rows)
-        ]
-        packed, places = np.concatenate(parts), iter(packing.places)
-        blank = packed[0, :0]
-        return [
-            np.concatenate([blank, *(packed[next(places)][w.words != NO_WORD] for w in page)])
-            for page in windows
-        ]
+        lengths, parts = runtime.row_lengths(self._config.hidden_size), []
+        for row in range(0, packing.shape[0], rows):
+            part = Inputs(*(array[row : row + rows] for array in inputs))
+            part = part.cut(part.needed_length(lengths))
+            parts.append(_forward(self._params, part, self._config, tracks))
+        packed, places = [row for part in parts for row in np.asarray(part)], iter(packing.places)
+
+        def by_word(window: Window) -> LogProbabilities:
+            row, tokens = next(places)
+            return packed[row][tokens][window.words != NO_WORD]
+
+        return [np.concatenate([packed[0][:0], *map(by_word, page)]) for page in windows]
 
 
 @functools.partial(jax.jit, static_argnums=(2, 3))

@@ -108,7 +108,7 @@ def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
         return ((attention * keep_mask(SEED, attention.shape, 0.3) / 0.7) @ value * weights).sum()
 
     def ours(*parts):
-        return (attend(*parts, segments, SEED, 0.3, "float32") * weights).sum()
+        return (attend(*parts, (segments, segments), SEED, 0.3, "float32") * weights).sum()
 
     results = [jax.jit(jax.grad(f, (0, 1, 2, 3)))(query, key, value, bias) for f in (plain, ours)]
     for expected, gradient in zip(*results, strict=True):

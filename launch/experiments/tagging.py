@@ -11,7 +11,6 @@ from ml_collections import ConfigDict
 
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines import datasets, splits
-from layoutlm_jax.data_pipelines.batching import TaggingBatcher
 from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.data_pipelines.statistics import Statistics, format_statistics, measure
 from layoutlm_jax.document import Document
@@ -20,18 +19,16 @@ from layoutlm_jax.evaluation import docile, predictions
 from layoutlm_jax.evaluation import scores as entity_scores
 from layoutlm_jax.extraction.settings import extraction_settings
 from layoutlm_jax.launch import fitting
+from layoutlm_jax.launch.distillation import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.tagger import Tagger
 from layoutlm_jax.training import cluster, parallel
-from layoutlm_jax.training.objectives import Tagging
 from layoutlm_jax.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
 
 def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
-    if not 0 <= config.data.empty_window_share <= 1:
-        raise LayoutLMError("data.empty_window_share must be from 0 to 1.")
     valid_only = _valid_only(config)
     data = splits.for_run(config.data, config.runtime.workers)
     training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
@@ -53,11 +50,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
         return {name: scores[name] for name in ("f1", "precision", "recall")}
 
     model = fitting.initial_model(config, tokenizer, settings)
-    batcher = TaggingBatcher(tokenizer, settings, config.data.empty_window_share)
-    objective = Tagging(model.config)
-    model = fitting.fit(
-        config, run, model, objective, training, batcher, validate if validation else None
-    )
+    model = fit_tagger(config, run, model, training, validate if validation else None)
     if validation:
         calibrated = extraction_settings(fields, labels, _tag(Tagger(model), validation, True))
         model = dataclasses.replace(

@@ -10,7 +10,6 @@ from ml_collections import ConfigDict
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines import records, splits
 from layoutlm_jax.data_pipelines.alignment.findings import Findings
-from layoutlm_jax.data_pipelines.batching import TaggingBatcher
 from layoutlm_jax.data_pipelines.datasets import values as dataset
 from layoutlm_jax.document import Document, Span
 from layoutlm_jax.errors import LayoutLMError
@@ -24,8 +23,8 @@ from layoutlm_jax.extraction.settings import declared_schema, with_calibration
 from layoutlm_jax.extraction.value_table import ValueRow
 from layoutlm_jax.extraction.values import Conventions, conventions_of
 from layoutlm_jax.launch import fitting
+from layoutlm_jax.launch.distillation import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.training.objectives import Tagging
 from layoutlm_jax.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -55,7 +54,6 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     tokenizer = fitting.tokenizer(config, training)
     settings = dataclasses.replace(fitting.settings(config, "tagging"), labels=findings.labels)
     model = fitting.initial_model(config, tokenizer, settings)
-    batcher = TaggingBatcher(tokenizer, settings, config.data.empty_window_share)
 
     def validate(model: SavedModel) -> dict[str, float]:
         answers = _answer(config.data, _with_schema(model, schema), rows[splits.VALIDATION])
@@ -63,10 +61,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
 
     # Reading the files again after every epoch is worth its time only to pick the best one.
     picks_epoch = rows[splits.VALIDATION] and (config.train.keep_best or config.train.restart_every)
-    objective = Tagging(model.config)
-    model = fitting.fit(
-        config, run, model, objective, training, batcher, validate if picks_epoch else None
-    )
+    model = fit_tagger(config, run, model, training, validate if picks_epoch else None)
 
     answers = _answer(config.data, _with_schema(model, schema), rows[splits.VALIDATION])
     schema = dataclasses.replace(schema, usual_date_order=_usual_date_order(answers))
@@ -129,7 +124,7 @@ def _with_schema(model: SavedModel, schema: Schema) -> SavedModel:
 
 def _rows(data: ConfigDict, name: str) -> dataset.Split | None:
     """A split's rows. Validation takes those whose pages were held out of training."""
-    if not data.validation_share or name not in (data.train_split, splits.VALIDATION):
+    if not splits.validates(data) or name not in (data.train_split, splits.VALIDATION):
         return dataset.load_split(data, name) if name else None
     whole = dataset.load_split(data, data.train_split)
     groups = {*splits.load(data, name).groups()}

@@ -17,6 +17,8 @@ from layoutlm_jax.models.matmul import (
 Heads = Float[Array, "rows heads tokens width"]
 Bias = Float[Array, "rows heads tokens tokens"] | None
 Segments = Int[Array, "rows tokens"]
+# Of the queries and of the keys.
+BothSegments = tuple[Segments, Segments]
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7))
@@ -25,7 +27,7 @@ def attend(
     key: Heads,
     value: Heads,
     bias: Bias,
-    segments: Segments,
+    segments: BothSegments,
     seed: Seed,
     rate: float,
     dtype: str,
@@ -39,13 +41,13 @@ def _forward(
     key: Heads,
     value: Heads,
     bias: Bias,
-    segments: Segments,
+    segments: BothSegments,
     seed: Seed,
     rate: float,
     dtype: str,
 ) -> tuple[Heads, tuple[Any, ...]]:
     query, key, value = (part.astype(dtype) for part in (query, key, value))
-    visible = segments[:, None, :, None] == segments[:, None, None, :]
+    visible = segments[0][:, None, :, None] == segments[1][:, None, None, :]
     scores = product_right_transposed(query, key, dtype)
     scores = jnp.where(visible, scores if bias is None else scores + bias, -1e30)
     weights = jnp.exp(scores - scores.max(axis=-1, keepdims=True))

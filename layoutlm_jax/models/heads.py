@@ -2,12 +2,12 @@
 
 import jax
 from flax import linen as nn
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 from layoutlm_jax.models.attention import Segments
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
-from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, gelu, layer_norm
+from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, Slots, gelu, layer_norm
 from layoutlm_jax.models.matmul import Dense, linear
 
 
@@ -34,10 +34,7 @@ class LayoutLMForTokenClassification(nn.Module):
 
 
 class LayoutLMForMaskedLM(nn.Module):
-    """Logits over the vocabulary at every token.
-
-    With `masked`, which indexes the rows laid end to end, only at those tokens.
-    """
+    """Logits over the vocabulary at every token, or only `at` some of each row."""
 
     config: LayoutLMConfig
 
@@ -50,18 +47,18 @@ class LayoutLMForMaskedLM(nn.Module):
         position_ids: Ids | None = None,
         value_ranks: Ids | None = None,
         *,
-        masked: Int[Array, " slots"] | None = None,
+        at: Slots | None = None,
         train: bool = False,
-    ) -> Float[Array, "... vocabulary"]:
+    ) -> Float[Array, "rows tokens vocabulary"]:
         config = self.config
         encoder = LayoutLM(config, name="layoutlm")
-        hidden = encoder(input_ids, bbox, segment_ids, position_ids, value_ranks, train=train)
+        hidden = encoder(
+            input_ids, bbox, segment_ids, position_ids, value_ranks, at=at, train=train
+        )
         hidden = hidden.reshape(-1, config.hidden_size)
-        if masked is not None:
-            hidden = hidden[masked]
         hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(hidden))
         hidden = layer_norm(config, "transform_norm")(hidden)
         words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
         logits = linear(hidden, words, config.dtype, transposed=True) + bias
-        return logits.reshape(*input_ids.shape, -1) if masked is None else logits
+        return logits.reshape(len(input_ids), -1, config.vocab_size)

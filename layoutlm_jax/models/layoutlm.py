@@ -13,6 +13,7 @@ from layoutlm_jax.models.relations import Relations, RelativeBias, relations
 
 Ids = Int[Array, "rows tokens"]
 Boxes = Int[Array, "rows tokens 4"]
+Slots = Int[Array, "rows slots"]
 Hidden = Float[Array, "rows tokens width"]
 
 
@@ -21,7 +22,8 @@ class LayoutLM(nn.Module):
 
     Tokens attend to those with the same `segment_ids`, so an attention mask of ones and zeros
     serves as it is. With `train`, pass `rngs={"dropout": key}`. Only relative attention reads
-    `value_ranks`.
+    `value_ranks`. With `at`, the result has only those tokens of each row, and the last layer
+    spends next to nothing on the others.
     """
 
     config: LayoutLMConfig
@@ -35,6 +37,7 @@ class LayoutLM(nn.Module):
         position_ids: Ids | None = None,
         value_ranks: Ids | None = None,
         *,
+        at: Slots | None = None,
         train: bool = False,
     ) -> Hidden:
         config = self.config
@@ -53,8 +56,9 @@ class LayoutLM(nn.Module):
             related = relations(bbox, ranks).astype(config.dtype)
         layer = nn.remat(Layer) if config.rematerialize else Layer
         for index in range(config.num_hidden_layers):
+            wanted = at if index == config.num_hidden_layers - 1 else None
             hidden = layer(config, train, name=f"layer_{index}")(
-                hidden, segment_ids, related, seeds[1 + index]
+                hidden, segment_ids, related, wanted, seeds[1 + index]
             )
         return hidden
 
@@ -92,26 +96,31 @@ class Layer(nn.Module):
         hidden: Hidden,
         segments: Segments,
         related: Relations | None,
+        at: Slots | None,
         seeds: UInt32[Array, "3 2"],
     ) -> Hidden:
         config = self.config
-        rows, tokens, width = hidden.shape
+        width, heads = config.hidden_size, config.num_attention_heads
         rate = config.hidden_dropout_prob * self.train
         attention_rate = config.attention_probs_dropout_prob * self.train
 
+        def wanted(tokens: Array) -> Array:
+            return tokens if at is None else tokens[jnp.arange(len(at))[:, None], at]
+
+        def by_head(part: Array) -> Array:
+            return part.reshape(*part.shape[:2], heads, -1).swapaxes(1, 2)
+
         projected = Dense(3 * width, config.dtype, name="query_key_value")(hidden)
-        query, key, value = (
-            part.reshape(rows, tokens, config.num_attention_heads, -1).transpose(0, 2, 1, 3)
-            for part in jnp.split(projected, 3, axis=-1)
-        )
-        query = query * query.shape[-1] ** -0.5
+        query, key, value = jnp.split(projected, 3, axis=-1)
+        hidden, query = wanted(hidden), wanted(query) * (width // heads) ** -0.5
         bias = None
         if related is not None:
-            bias = RelativeBias(config.num_attention_heads, config.dtype, name="relative_bias")(
-                related
-            )
-        attended = attend(query, key, value, bias, segments, seeds[0], attention_rate, config.dtype)
-        attended = attended.transpose(0, 2, 1, 3).reshape(hidden.shape)
+            related = wanted(related.swapaxes(1, 2)).swapaxes(1, 2)
+            bias = RelativeBias(heads, config.dtype, name="relative_bias")(related)
+        both = wanted(jnp.asarray(segments)), segments
+        query, key, value = by_head(query), by_head(key), by_head(value)
+        attended = attend(query, key, value, bias, both, seeds[0], attention_rate, config.dtype)
+        attended = attended.swapaxes(1, 2).reshape(hidden.shape)
         attended = Dense(width, config.dtype, name="attention_output")(attended)
         hidden = layer_norm(config, "attention_norm")(hidden + dropout(attended, seeds[1], rate))
 

@@ -6,6 +6,7 @@ keep the two apart; they cost nothing at run time.
 """
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -25,6 +26,16 @@ class Dense(nn.Module):
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         outputs = linear(inputs.reshape(-1, inputs.shape[-1]), kernel, self.dtype) + bias
         return outputs.reshape(*inputs.shape[:-1], self.features)
+
+
+def with_rounded_kernels(params: Any, dtype: str) -> Any:
+    """The encoder's matrices in `dtype`, so that no product has to round them again."""
+
+    def rounded(path: Any, weight: Array) -> Array:
+        in_encoder_matmul = path[0].key == "layoutlm" and path[-1].key == "kernel"
+        return weight.astype(dtype) if in_encoder_matmul else weight
+
+    return jax.tree.map_with_path(rounded, params)
 
 
 def product(a: Array, b: Array, dtype: str, subscripts: str = "...mk,...kn->...mn") -> Array:

@@ -56,8 +56,8 @@ class RelativeBias(nn.Module):
 
     @nn.compact
     def __call__(self, relations: Relations) -> Float[Array, "rows heads tokens tokens"]:
-        rows, count, tokens, _ = relations.shape
+        rows, count, *tokens = relations.shape
         weights = self.param("weight", nn.initializers.zeros, (self.heads, count))
         flat = relations.swapaxes(0, 1).reshape(count, -1)
         bias = linear(_GAIN * weights, flat, self.dtype)
-        return bias.reshape(self.heads, rows, tokens, tokens).swapaxes(0, 1)
+        return bias.reshape(self.heads, rows, *tokens).swapaxes(0, 1)

@@ -34,6 +34,7 @@ def train(
     recipe: Recipe,
     seed: int,
     checkpoint_minutes: float,
+    profile_step: int = 0,
     validate: Validation | None = None,
 ) -> Params:
     """Trains from the run's checkpoint, or else from `params`, and returns the final weights.
@@ -63,7 +64,8 @@ def train(
         saved_at = started_at = time.perf_counter()
         for step, update in zip(range(done + 1, steps + 1), feed.from_step(done), strict=False):
             rate = recipe.rate(step - 1, steps)
-            values = stepper.step(update, step, rate)
+            with _traced(run) if step == profile_step else contextlib.nullcontext():
+                values = stepper.step(update, step, rate)
             if not all(map(math.isfinite, values.values())):
                 raise checkpoints.diverged(step)
             epoch = step / feed.steps_per_epoch
@@ -90,6 +92,10 @@ def train(
                 raise SystemExit(128 + int(stop))
             started_at = time.perf_counter()
     return best["params"] if recipe.keep_best else _copied(stepper.params())
+
+
+def _traced(run: RunFolder) -> contextlib.AbstractContextManager[Any]:
+    return jax.profiler.trace(str(run.path / "tensorboard"))
 
 
 def _merit(scores: dict[str, float]) -> float:

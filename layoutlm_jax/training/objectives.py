@@ -7,22 +7,28 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from layoutlm_jax.batch import Inputs
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
+from layoutlm_jax.models.matmul import with_rounded_kernels
 from layoutlm_jax.training.task import Objective, Params, WeightedSum
 
 IGNORED = -1
+# Softening both sides lets a student see which wrong tags its teachers think less wrong.
+TEMPERATURE = 2.0
 
 
 class TaggedBatch(NamedTuple):
+    """A tag on each track; in distillation, a probability for each of the track's tags."""
+
     inputs: Inputs
-    tags: Int[np.ndarray, "rows tokens tracks"]
+    tags: Int[np.ndarray, "rows tokens tracks"] | Float[np.ndarray, "rows tokens tracks tags"]
 
     def cut(self, length: int) -> "TaggedBatch":
-        return TaggedBatch(self.inputs.cut(length), self.tags[..., :length, :])
+        rows = (slice(None),) * (self.inputs.input_ids.ndim - 1)
+        return TaggedBatch(self.inputs.cut(length), self.tags[*rows, :length])
 
 
 class MaskedBatch(NamedTuple):
@@ -44,41 +50,47 @@ class LayoutLMObjective(Objective):
     config: LayoutLMConfig
 
     def working_copy(self, params: Params) -> Params:
-        def rounded(path: Any, weight: jax.Array) -> jax.Array:
-            in_encoder_matmul = path[0].key == "layoutlm" and path[-1].key == "kernel"
-            return weight.astype(self.config.dtype) if in_encoder_matmul else weight
-
-        return jax.tree.map_with_path(rounded, params)
+        return with_rounded_kernels(params, self.config.dtype)
 
 
 @dataclasses.dataclass(frozen=True)
 class Tagging(LayoutLMObjective):
     def loss(self, params: Params, batch: TaggedBatch, key: jax.Array) -> WeightedSum:
         """Cross-entropy at the first piece of each word, added up over the tracks."""
+        total, weight = _cross_entropy(self._logits(params, batch, key), batch.tags)
+        return WeightedSum(total, weight / batch.tags.shape[-1])
+
+    def _logits(self, params: Params, batch: TaggedBatch, key: jax.Array) -> jax.Array:
         logits: Any = LayoutLMForTokenClassification(self.config).apply(
             {"params": params}, *batch.inputs, train=True, rngs={"dropout": key}
         )
-        total, weight = _cross_entropy(logits.reshape(*batch.tags.shape, -1), batch.tags)
-        return WeightedSum(total, weight / batch.tags.shape[-1])
+        return logits.reshape(*batch.tags.shape[:3], -1)
+
+
+@dataclasses.dataclass(frozen=True)
+class Distillation(Tagging):
+    def loss(self, params: Params, batch: TaggedBatch, key: jax.Array) -> WeightedSum:
+        """Cross-entropy against the teachers' probabilities, all 0 where no word starts."""
+        logits = self._logits(params, batch, key) / TEMPERATURE
+        total = jnp.sum(optax.softmax_cross_entropy(logits, batch.tags))
+        return WeightedSum(total, jnp.sum(batch.tags) / batch.tags.shape[2])
 
 
 @dataclasses.dataclass(frozen=True)
 class MaskedLM(LayoutLMObjective):
     def loss(self, params: Params, batch: MaskedBatch, key: jax.Array) -> WeightedSum:
-        return _cross_entropy(self._logits(params, batch, key), batch.targets.ravel())
+        return _cross_entropy(self._logits(params, batch, key), batch.targets)
 
     @jax.jit(static_argnums=0)
     def measure(self, params: Params, batch: MaskedBatch) -> jax.Array:
         """Without dropout: the summed loss, the number of chosen tokens, and how many are right."""
-        logits, targets = self._logits(params, batch, None), batch.targets.ravel()
+        logits, targets = self._logits(params, batch, None), batch.targets
         return jnp.stack([*_cross_entropy(logits, targets), jnp.sum(logits.argmax(-1) == targets)])
 
     def _logits(self, params: Params, batch: MaskedBatch, key: jax.Array | None) -> Any:
-        rows, tokens = batch.inputs.input_ids.shape
-        masked = (batch.positions + tokens * jnp.arange(rows)[:, None]).ravel()
         rngs = {} if key is None else {"dropout": key}
         return LayoutLMForMaskedLM(self.config).apply(
-            {"params": params}, *batch.inputs, masked=masked, train=bool(rngs), rngs=rngs
+            {"params": params}, *batch.inputs, at=batch.positions, train=bool(rngs), rngs=rngs
         )
 
 

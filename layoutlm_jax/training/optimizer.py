@@ -54,13 +54,10 @@ class Recipe:
         return self.learning_rate * _DECAYS[self.schedule]((done - warmup) / (steps - warmup))
 
 
-def adamw(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
+def adamw(weight_decay: float) -> optax.GradientTransformation:
     """AdamW at a rate of 1. The step scales its result, so one program serves every schedule."""
-    return optax.chain(
-        optax.clip_by_global_norm(clip_norm),
-        optax.adamw(
-            learning_rate=1.0,
-            weight_decay=weight_decay,
-            mask=lambda params: jax.tree.map(lambda weight: weight.ndim > 1, params),
-        ),
+    return optax.adamw(
+        learning_rate=1.0,
+        weight_decay=weight_decay,
+        mask=lambda params: jax.tree.map(lambda weight: weight.ndim > 1, params),
     )

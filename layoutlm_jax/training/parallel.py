@@ -54,7 +54,7 @@ def micro_batches(rows: Any, count: int) -> list[Any]:
 
 
 def initial_state(params: Params, recipe: Recipe) -> State:
-    shapes = jax.eval_shape(adamw(recipe.weight_decay, recipe.clip_norm).init, params)
+    shapes = jax.eval_shape(adamw(recipe.weight_decay).init, params)
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
@@ -99,7 +99,7 @@ def _placed(tree: Any, spec: PartitionSpec) -> Any:
 
 @functools.cache
 def _programs(objective: Objective, weight_decay: float, clip_norm: float) -> Programs:
-    optimizer = adamw(weight_decay, clip_norm)
+    optimizer = adamw(weight_decay)
 
     def working_copy(params: Params, _: jax.Array) -> Params:
         return objective.working_copy(params)
@@ -113,12 +113,14 @@ def _programs(objective: Objective, weight_decay: float, clip_norm: float) -> Pr
 
     def apply(state: State, sums: Sums, rate: jax.Array) -> tuple[State, Sums, dict[str, Any]]:
         # Sums first, then one division: devices hold different numbers of tokens.
-        gradients, loss = jax.lax.psum(sums, _AXIS)
+        gradients, loss = jax.lax.psum(sums, _AXIS) if jax.device_count() > 1 else sums
         weight = jnp.where(loss.weight > 0, loss.weight, 1)
-        gradients = jax.tree.map(lambda gradient: gradient / weight, gradients)
+        # The mean and the clipping as one factor, which costs no pass over the gradients.
+        norm = optax.tree.norm(gradients) / weight
+        gradients = optax.tree.scale(jnp.minimum(1, clip_norm / norm) / weight, gradients)
         updates, moments = optimizer.update(gradients, state.optimizer, state.params)
         params = jax.tree.map(lambda old, change: old + rate * change, state.params, updates)
-        measures = {"loss": loss.total / weight, "gradient_norm": optax.tree.norm(gradients)}
+        measures = {"loss": loss.total / weight, "gradient_norm": norm}
         return State(params, moments), jax.tree.map(jnp.zeros_like, sums), measures
 
     local = functools.partial(jax.pmap, axis_name=_AXIS, devices=jax.local_devices())
