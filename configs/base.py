@@ -70,6 +70,7 @@ def layoutlm(task: str) -> ConfigDict:
         model.vocabulary_size = 30522  # The most pieces that a learned vocabulary has.
         model.local_start = False  # Start attending to nearby words; small models learn faster.
         model.relative_attention = False  # Attention knows rows, columns and ranks of values.
+        model.captions = False  # Each token is told its caption and its column's heading.
         model.dropout = 0.1
         model.dtype = "auto"  # Of the matmuls: "float32", "bfloat16", or what suits the device.
 
@@ -90,12 +91,9 @@ def tagging() -> ConfigDict:
         config.fields = fields.none()
         config.model.overlapping = False  # Whether a word may belong to several fields.
         config.model.decoder = "viterbi"  # Or "argmax", to score each word's likeliest tag.
-
-        config.distil = distil = ConfigDict()
-        distil.teachers = ()  # Model folders. If given, their mean answer replaces the labels.
-        distil.unlabelled_dir = ""  # More documents for the teachers to answer.
-        distil.generated_payslips = 0  # And this many from the built-in generator.
-        distil.generated_invoices = 0
+        config.model.teachers = ()  # Model folders, whose mean answer replaces the labels.
+        config.data.unlabelled_dir = ""  # Documents for the teachers to answer too.
+        config.data.generated_payslips = 0  # Fresh ones that join each update.
     return config
 
 

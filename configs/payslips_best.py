@@ -10,10 +10,13 @@ def get_config() -> ConfigDict:
     config.data.number_tokens = True
     config.data.group_balance = 0.7
     config.data.box_jitter = 0.15
+    config.data.generated_payslips = 8
     config.model.num_layers = 4
     config.model.relative_attention = True
+    config.model.captions = True
     config.model.decoder = "viterbi"
-    config.train.batch_size = 8
+    config.train.epochs = 3
+    config.train.batch_size = 4
     config.train.learning_rate = 1.5e-4
     config.train.schedule = "linear"
     config.train.warmup_share = 0.1

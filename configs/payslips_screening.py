@@ -15,5 +15,5 @@ def get_config() -> ConfigDict:
     config.data.validation_groups = tuple(f"Customer_{number}" for number in _HELD_OUT.split())
     config.data.eval_split = "validation"
     config.model.num_layers = 2
-    config.train.epochs = 5
+    config.train.epochs = 2
     return config

@@ -30,7 +30,7 @@ class EmptyChunkError(Exception):
 class PageRecords(tfds.core.GeneratorBasedBuilder):
     """One record a page, in the chunk's order, with a summary that spares reading them all."""
 
-    VERSION = tfds.core.Version("1.0.0")
+    VERSION = tfds.core.Version("2.0.0")
 
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk

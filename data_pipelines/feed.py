@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import grain
 import numpy as np
@@ -13,6 +13,13 @@ from layoutlm_jax.data_pipelines.batching import Batcher
 from layoutlm_jax.document import Document
 from layoutlm_jax.training import parallel
 from layoutlm_jax.training.task import Feed, Update
+
+
+class Extra(NamedTuple):
+    """Pages that join the training pages, so many in each update, in their own order."""
+
+    pages: Sequence[Document]
+    per_update: int
 
 
 def page_feed(
@@ -26,6 +33,7 @@ def page_feed(
     workers: int = 0,
     group_balance: float = 0.0,
     box_jitter: float = 0.0,
+    extras: Sequence[Extra] = (),
 ) -> Feed:
     """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
     shuffled = grain.MapDataset.source(pages).shuffle(seed).repeat()
@@ -34,6 +42,7 @@ def page_feed(
     updates = _Updates(
         shuffled,
         len(pages),
+        extras,
         batcher,
         box_jitter,
         batch_size,
@@ -62,6 +71,7 @@ def micro_batches(rows: Any, rows_at_once: int, row_lengths: int) -> list[Any]:
 class _Updates:
     shuffled: grain.MapDataset
     pages: int
+    extras: Sequence[Extra]
     batcher: Batcher
     box_jitter: float
     batch_size: int
@@ -81,12 +91,14 @@ class _Updates:
         epoch, batch = divmod(step, self.steps_per_epoch)
         places = range(epoch * self.pages, (epoch + 1) * self.pages)
         places = places[batch * self.batch_size :][: self.batch_size]
+        drawn = [(self.shuffled, place, [self.seed, place]) for place in places]
+        for number, (pages, count) in enumerate(self.extras, 1):
+            for place in range(step * count, (step + 1) * count):
+                drawn.append((pages, place % len(pages), [self.seed, place, number]))
         index, hosts = self.host
         examples = []
-        for place in places[index::hosts]:
-            (page,), generator = (
-                self.shuffled[place].pages,
-                np.random.default_rng([self.seed, place]),
-            )
-            examples += self.batcher.examples(moved(page, self.box_jitter, generator), generator)
-        return self.batcher.rows(examples, self.rows_at_once), len(places)
+        for source, place, seed in drawn[index::hosts]:
+            generator = np.random.default_rng(seed)
+            page = moved(source[place].pages[0], self.box_jitter, generator)
+            examples += self.batcher.examples(page, generator)
+        return self.batcher.rows(examples, self.rows_at_once), len(drawn)

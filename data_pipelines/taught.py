@@ -1,7 +1,7 @@
 """Pages with a teacher's answers in place of labels, for distillation."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from layoutlm_jax.batch import Packing
 from layoutlm_jax.data_pipelines.batching import Example, TaggingBatcher
-from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding import NO_WORD
 from layoutlm_jax.saved_model import SavedModel
@@ -27,45 +26,27 @@ class TaughtPage(Page):
 
 
 class TaughtPages(Sequence[Document]):
-    """The training pages and then the `extra` ones, with the mean of the teachers' probabilities.
+    """Pages with the mean of the teachers' probabilities. Each teacher reads each once, here."""
 
-    Each teacher reads each page once, here. `view` makes an extra page look like a training page.
-    """
-
-    def __init__(
-        self,
-        training: Pages,
-        extra: Pages,
-        teachers: Sequence[SavedModel],
-        view: Callable[[Document], Document] | None,
-    ) -> None:
-        self._training, self._extra, self._view = training, extra, view
+    def __init__(self, pages: Any, teachers: Sequence[SavedModel]) -> None:
+        self._pages = pages
         each = [self._answers_of(teacher) for teacher in teachers]
         self._answers = [np.mean(answers, axis=0) for answers in zip(*each, strict=True)]
 
     def __len__(self) -> int:
-        return len(self._training) + len(self._extra)
+        return len(self._pages)
 
     def __getitem__(self, index: Any) -> Any:
-        document = self._document(index)
+        document = self._pages[index]
         page = TaughtPage(**vars(document.pages[0]), answers=self._answers[index])
         return dataclasses.replace(document, pages=[page])
 
     def groups(self) -> list[str]:
-        return self._training.groups() + self._extra.groups()
-
-    def digest(self) -> str:
-        return self._training.digest() + self._extra.digest()
-
-    def _document(self, index: int) -> Document:
-        if index < len(self._training):
-            return self._training[index]
-        document = self._extra[index - len(self._training)]
-        return self._view(document) if self._view else document
+        return self._pages.groups()
 
     def _answers_of(self, teacher: SavedModel) -> list[Answers]:
-        shape, places = (-1, *teacher.settings.scheme.shape), range(len(self))
-        read = Tagger(teacher).log_probabilities(map(self._document, places))
+        shape = (-1, *teacher.settings.scheme.shape)
+        read = Tagger(teacher).log_probabilities(self._pages[index] for index in range(len(self)))
         return [
             scipy.special.softmax(scores.reshape(shape) / TEMPERATURE, axis=-1).astype(np.float16)
             for _, (scores,) in tqdm(read, "teaching", len(self), leave=False, disable=None)

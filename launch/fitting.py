@@ -11,9 +11,8 @@ from ml_collections import ConfigDict
 
 from layoutlm_jax import files, hub, runtime
 from layoutlm_jax.data_pipelines.batching import Batcher
-from layoutlm_jax.data_pipelines.feed import page_feed
+from layoutlm_jax.data_pipelines.feed import Extra, page_feed
 from layoutlm_jax.data_pipelines.records import Pages
-from layoutlm_jax.data_pipelines.taught import TaughtPages
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
@@ -56,6 +55,8 @@ def settings(config: ConfigDict, task: str) -> Settings:
     for name in ("group_balance", "box_jitter"):
         if not 0 <= data[name] <= 1:
             raise LayoutLMError(f"data.{name} is {data[name]}; it must be from 0 to 1.")
+    if config.model.captions and not data.number_tokens:
+        raise LayoutLMError("model.captions needs data.number_tokens. Turn both on, or both off.")
     return Settings(
         task, data.window, data.overlap, data.word_order, number_tokens=data.number_tokens
     )
@@ -68,6 +69,7 @@ def initial_model(config: ConfigDict, tokenizer: Tokenizer, settings: Settings) 
         _shape(config, checkpoint, tokenizer),
         num_labels=len(tags),
         relative_attention=model.relative_attention,
+        captions=model.captions,
         hidden_dropout_prob=model.dropout,
         attention_probs_dropout_prob=model.dropout,
         dtype=runtime.fastest_dtype() if model.dtype == "auto" else model.dtype,
@@ -102,8 +104,15 @@ def _shape(config: ConfigDict, checkpoint: Path | None, tokenizer: Tokenizer) ->
     return dataclasses.replace(shape, num_hidden_layers=model.num_layers)
 
 
-def feed(config: ConfigDict, training: Sequence[Document], batcher: Batcher, width: int) -> Feed:
-    pages_per_device = config.train.batch_size / jax.device_count()
+def feed(
+    config: ConfigDict,
+    training: Sequence[Document],
+    batcher: Batcher,
+    width: int,
+    extras: Sequence[Extra] = (),
+) -> Feed:
+    pages = config.train.batch_size + sum(extra.per_update for extra in extras)
+    pages_per_device = pages / jax.device_count()
     return page_feed(
         training,
         batcher,
@@ -114,6 +123,7 @@ def feed(config: ConfigDict, training: Sequence[Document], batcher: Batcher, wid
         workers=config.runtime.workers,
         group_balance=config.data.group_balance,
         box_jitter=config.data.box_jitter,
+        extras=extras,
     )
 
 
@@ -122,14 +132,15 @@ def fit(
     run: RunFolder,
     model: SavedModel,
     objective: LayoutLMObjective,
-    training: Pages | TaughtPages,
+    training: Sequence[Document],
     batcher: Batcher,
     validate: Callable[[SavedModel], dict[str, float]] | None,
-    digests: Mapping[str, str] | None = None,
+    digests: Mapping[str, str],
+    extras: Sequence[Extra] = (),
 ) -> SavedModel:
-    """The model after training. `digests` name what else must stay the same when it resumes."""
+    """The model after training. `digests` are of the data, which a resumed run must share."""
     vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
-    run.check_data({"pages": training.digest(), "vocabulary": vocabulary, **(digests or {})})
+    run.check_data({**digests, "vocabulary": vocabulary})
     log.log(
         logging.INFO if run.is_writer else logging.DEBUG,
         "Training %d layers on %s pages, in %s, on %d x %s.",
@@ -142,7 +153,7 @@ def fit(
     params = loop.train(
         model.params,
         objective,
-        feed(config, training, batcher, model.config.hidden_size),
+        feed(config, training, batcher, model.config.hidden_size, extras),
         run,
         recipe=Recipe(**config.train),
         seed=config.seed,

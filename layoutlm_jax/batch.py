@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
+from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.encoding import Window
 
 
@@ -16,7 +17,7 @@ class Inputs(NamedTuple):
     bbox: Int[np.ndarray, "rows tokens 4"]
     segment_ids: Int[np.ndarray, "rows tokens"]
     position_ids: Int[np.ndarray, "rows tokens"]
-    value_ranks: Int[np.ndarray, "rows tokens"]
+    cues: Int[np.ndarray, "rows tokens columns"]
 
     def needed_length(self, lengths: int) -> int:
         """The shortest of this many evenly spaced lengths that leaves out only padding."""
@@ -25,13 +26,13 @@ class Inputs(NamedTuple):
         return min(whole, step * max(1, -(-used // step)))
 
     def cut(self, length: int) -> "Inputs":
-        ids, boxes, segments, positions, ranks = self
+        ids, boxes, segments, positions, cues = self
         return Inputs(
             ids[..., :length],
             boxes[..., :length, :],
             segments[..., :length],
             positions[..., :length],
-            ranks[..., :length],
+            cues[..., :length, :],
         )
 
 
@@ -59,7 +60,7 @@ class Packing:
             self.spread([window.boxes for window in windows], trailing=(4,)),
             self.spread(range(1, len(windows) + 1)),
             self.spread([np.arange(len(window.tokens)) for window in windows]),
-            self.spread([window.ranks for window in windows]),
+            self.spread([window.cues for window in windows], trailing=(COLUMNS,)),
         )
 
     def spread(

@@ -66,7 +66,9 @@ class SavedModel:
     def _description(self) -> dict[str, Any]:
         tags = self.settings.scheme.names if self.settings.task == "tagging" else []
         names = {"id2label": dict(enumerate(tags)), "label2id": {t: i for i, t in enumerate(tags)}}
-        is_plain = self.settings.is_plain and not self.config.relative_attention
+        is_plain = self.settings.is_plain and not (
+            self.config.relative_attention or self.config.captions
+        )
         return {
             "model_type": "layoutlm" if is_plain else "layoutlm-jax",
             "architectures": [_NETWORKS[self.settings.task].__name__],

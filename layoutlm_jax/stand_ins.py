@@ -7,43 +7,80 @@ shorten a page by a third, and leave the model no particular values to learn by 
 import bisect
 import functools
 import itertools
+import math
 import re
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
+from layoutlm_jax.document import Page
 from layoutlm_jax.extraction import amounts, dates
 
 # One token each in the released vocabulary, with a meaning close to theirs.
 MONEY = "$"
 _DATE, _TIME, _IDENTIFIER, _OTHER_NUMBER = "1999", "noon", "000", "0"
-_SIZES = {"zero": 0, "ten": 100, "hundred": 1000, "thousand": 10_000, "million": float("inf")}
+_SIZES = {"zero": 0, "ten": 100, "hundred": 1000, "thousand": 10_000, "million": sys.float_info.max}
+_SIZES["billion"] = math.inf
+# Put in place of a document's largest amount, which then has the last size to itself.
+LARGEST_MONEY = "$∞"
 
 _MONEY_LIKE = re.compile(r"[$€£¥₹]|[.,]\d\d\D*$")
+_MISREAD_ZERO = re.compile(r"\bO(?=\d)|(?<=\d)O\b")
+_LONE_J = re.compile(r"(?<!\w)J$")
 _FIRST_PARTS = re.compile(r"(?:[^\W_]+|(.)\1*){1,3}", re.DOTALL)
 
 
-def summarize(words: Sequence[str]) -> tuple[list[str], Int[np.ndarray, " words"]]:
-    """The words with amounts named by their size, and each one's rank among the page's values.
+class Summary(NamedTuple):
+    """What the model reads in place of a page's words. `sources` holds each entry's first word.
 
-    Amounts count from 1 by size, dates from -1 by time, and other words are 0.
+    Amounts are ranked from 1 by size, and dates from -1 by time. Other words have the rank 0.
     """
-    shown = [stand_in(word) for word in words]
+
+    shown: np.ndarray
+    boxes: Int[np.ndarray, "entries 4"]
+    sources: Int[np.ndarray, " entries"]
+    ranks: Int[np.ndarray, " entries"]
+    is_number: Bool[np.ndarray, " entries"]
+
+
+def summarize(page: Page) -> Summary:
+    """Amounts are named by their size, and a date of several words becomes one entry."""
+    words = [_MISREAD_ZERO.sub("0", word) for word in page.words]
+    shown = np.array([stand_in(word) for word in words], object)
+    is_number = np.array([_is_number(word) for word in words], bool)
+    ranks, starts = np.zeros(len(words), np.int32), np.ones(len(words), bool)
+
     money = {i: amount(word) for i, word in enumerate(words) if shown[i] == MONEY != word}
+    ranks[list(money)] = _ranks([abs(value) for value in money.values()])
     for index, value in money.items():
         size = next(name for name, most in _SIZES.items() if abs(value) <= most)
         shown[index] = size + "-" * (value < 0)
-    ranks = np.zeros(len(words), np.int32)
-    for sign, values in ((1, {i: abs(value) for i, value in money.items()}), (-1, _days(words))):
-        ranks[list(values)] = sign * _ranks(list(values.values()))
-    return shown, ranks
+    days = _days(words)
+    for (first, last), rank in zip(days, _ranks(list(days.values())), strict=True):
+        if starts[first] and not ranks[first + 1 : last + 1].any():
+            shown[first], ranks[first], starts[first + 1 : last + 1] = _DATE, -rank, False
+
+    sources = np.flatnonzero(starts)
+    corners = (
+        np.minimum.reduceat(page.boxes[:, :2], sources),
+        np.maximum.reduceat(page.boxes[:, 2:], sources),
+    )
+    is_number |= ranks != 0
+    return Summary(shown[sources], np.hstack(corners), sources, ranks[sources], is_number[sources])
+
+
+def _is_number(word: str) -> bool:
+    return sum(map(str.isdigit, word)) > sum(map(str.isalpha, word))
 
 
 @functools.lru_cache(maxsize=2**16)
 def stand_in(word: str) -> str:
+    if word == LARGEST_MONEY:
+        return MONEY
     digits = sum(map(str.isdigit, word))
     if digits and dates.is_date(word):
         return _DATE
@@ -60,18 +97,21 @@ def stand_in(word: str) -> str:
 
 
 def amount(word: str) -> Decimal:
-    return Decimal(next(iter(amounts.readings(word).values())))
+    return Decimal("inf" if word == LARGEST_MONEY else next(iter(amounts.readings(word).values())))
 
 
-def _days(words: Sequence[str]) -> dict[int, str]:
-    """The ISO date of each word that is part of one, in the order that fits most of the page's."""
-    found = list(dates.find(" ".join(words)))
+def _days(words: Sequence[str]) -> dict[tuple[int, int], str]:
+    """Each date's first and last word, and its ISO form in the order that fits most dates."""
+    # Wide letter spacing can split off a month's J, as in 18 J ul 2022.
+    spaced = [word if _LONE_J.search(word) else f"{word} " for word in words]
+    found = sorted(dates.find("".join(spaced)), key=lambda date: date.start)
     order = max(("dmy", "mdy"), key=lambda order: sum(order in date.readings for date in found))
-    ends = list(itertools.accumulate(len(word) + 1 for word in words))
+    ends = list(itertools.accumulate(map(len, spaced)))
     return {
-        index: date.readings.get(order) or next(iter(date.readings.values()))
+        (bisect.bisect(ends, date.start), bisect.bisect(ends, date.end - 1)): (
+            date.readings.get(order) or next(iter(date.readings.values()))
+        )
         for date in found
-        for index in range(bisect.bisect(ends, date.start), bisect.bisect(ends, date.end - 1) + 1)
     }
 
 

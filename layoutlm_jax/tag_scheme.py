@@ -48,6 +48,13 @@ class TagScheme:
                 tags[span.start, track] -= span.well_formed
         return tags
 
+    def continued(self, scores: Float[np.ndarray, " classes"]) -> Float[np.ndarray, " classes"]:
+        """The scores of a word that must be tagged as part of the one before, given that one's."""
+        tracks = scores.reshape(self.shape).copy()
+        tracks[:, 2::2] = np.logaddexp(tracks[:, 1::2], tracks[:, 2::2])
+        tracks[:, 1::2] = -np.inf
+        return tracks.ravel()
+
     def decode(self, scores: LogProbabilities, valid_only: bool = True) -> list[Span]:
         """The likeliest valid tag sequence, or else each word's likeliest tag."""
         spans = []

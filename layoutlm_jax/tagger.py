@@ -68,11 +68,18 @@ class Tagger:
             parts.append(_forward(self._params, part, self._config, tracks))
         packed, places = [row for part in parts for row in np.asarray(part)], iter(packing.places)
 
-        def by_word(window: Window) -> LogProbabilities:
-            row, tokens = next(places)
-            return packed[row][tokens][window.words != NO_WORD]
+        def by_word(page: Page, windows: Sequence[Window]) -> LogProbabilities:
+            scores = np.zeros((len(page.words), packed[0].shape[-1]), np.float32)
+            has_token = np.zeros(len(scores), bool)
+            for window, (row, tokens) in zip(windows, places, strict=False):
+                starts = window.words != NO_WORD
+                scores[window.words[starts]] = packed[row][tokens][starts]
+                has_token[window.words[starts]] = True
+            for word in np.flatnonzero(~has_token):
+                scores[word] = settings.scheme.continued(scores[word - 1])
+            return scores
 
-        return [np.concatenate([packed[0][:0], *map(by_word, page)]) for page in windows]
+        return list(map(by_word, pages, windows))
 
 
 @functools.partial(jax.jit, static_argnums=(2, 3))

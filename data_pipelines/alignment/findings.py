@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from layoutlm_jax.data_pipelines.datasets.values import Split
 from layoutlm_jax.document import Document
-from layoutlm_jax.extraction import words
 from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.extraction.value_table import as_text
 from layoutlm_jax.extraction.values import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
-from layoutlm_jax.stand_ins import MONEY
+from layoutlm_jax.stand_ins import MONEY, stand_in
 
 
 class Miss(NamedTuple):
@@ -36,7 +35,7 @@ class Findings:
             for page in document.pages:
                 for span in page.gold:
                     self._found[document.id].add(span.label)
-                    is_money = page.words[span.end - 1] in (MONEY, words.LARGEST_MONEY)
+                    is_money = stand_in(page.words[span.end - 1]) == MONEY
                     self._as_money[span.label].append(is_money)
         self.labels = tuple(label for label in split.table.labels if label in self._as_money)
 

@@ -46,11 +46,16 @@ _DEDUCTION_FORMS = ("{}",) * 12 + ("-{}", "({})")
 class HouseStyle:
     """Every choice comes from `design`, so all of a firm's documents look alike."""
 
-    def __init__(self, design: Random) -> None:
+    def __init__(
+        self,
+        design: Random,
+        amount_forms: Sequence[tuple[str, str, str]] = _AMOUNT_FORMS,
+        deduction_forms: Sequence[str] = _DEDUCTION_FORMS,
+    ) -> None:
         self.design = design
         self._date_form = design.choice(_DATE_FORMS)
-        self._thousands, self._decimal, self._currency = design.choice(_AMOUNT_FORMS)
-        self._deduction_form = design.choice(_DEDUCTION_FORMS)
+        self._thousands, self._decimal, self._currency = design.choice(amount_forms)
+        self._deduction_form = design.choice(deduction_forms)
         self._case = design.choice((str, str, str.title, str.upper))
         self._colon = design.choice(("", ":"))
         self._bold_keys = design.random() < 0.5
@@ -84,9 +89,9 @@ class HouseStyle:
     def amount(self, cents: int, *labels: str, item: int = 0) -> Cell:
         return cell(self._money(cents), *labels, item=item)
 
-    def deduction(self, cents: int, *labels: str) -> Cell:
+    def deduction(self, cents: int, *labels: str, item: int = 0) -> Cell:
         """An amount taken off, which a few firms print as negative."""
-        return cell(self._deduction_form.format(self._money(cents)), *labels)
+        return cell(self._deduction_form.format(self._money(cents)), *labels, item=item)
 
     def number(self, hundredths: int) -> str:
         whole = f"{hundredths // 100:,}".replace(",", self._thousands)

@@ -64,9 +64,13 @@ class Block:
 
 
 class Sheet:
-    """One page, whose paper, font and spacing are drawn from `design`."""
+    """One page, whose paper, font and spacing are drawn from `design`.
 
-    def __init__(self, design: Random) -> None:
+    Its words come line by line, or `by_block`, as an OCR engine may give them.
+    """
+
+    def __init__(self, design: Random, by_block: bool = False) -> None:
+        self._by_block = by_block
         self.width, self.height = design.choice((A4, LETTER))
         self._family = design.choices(fonts.FAMILIES, (3, 2, 1))[0]
         self._size = design.uniform(7.5, 10.5)
@@ -85,9 +89,9 @@ class Sheet:
         self._top += line_height * max(len(block.rows) for block in blocks) + self._band_gap
 
     def words(self) -> list[PlacedWord]:
-        """Line by line, each from the left. The lines of an overfull page move closer."""
-        words = sorted(self._words)
-        squeeze = (self.height - self._margin) / words[-1].baseline
+        """The lines of an overfull page move closer."""
+        words = self._words if self._by_block else sorted(self._words)
+        squeeze = (self.height - self._margin) / max(word.baseline for word in words)
         if squeeze < 1:
             return [word._replace(baseline=word.baseline * squeeze) for word in words]
         return words

@@ -36,8 +36,9 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     model = fitting.initial_model(config, tokenizer, fitting.settings(config, "masked_lm"))
     batcher = MaskingBatcher(tokenizer, model.settings, config.data.mask_share)
     objective = MaskedLM(model.config)
+    digests = {"pages": training.digest()}
     model = fitting.fit(
-        config, run, model, objective, training, batcher, validate if watched else None
+        config, run, model, objective, training, batcher, validate if watched else None, digests
     )
     if run.is_writer:
         model.save(run.model)

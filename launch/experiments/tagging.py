@@ -19,7 +19,7 @@ from layoutlm_jax.evaluation import docile, predictions
 from layoutlm_jax.evaluation import scores as entity_scores
 from layoutlm_jax.extraction.settings import extraction_settings
 from layoutlm_jax.launch import fitting
-from layoutlm_jax.launch.distillation import fit_tagger
+from layoutlm_jax.launch.tagger_fitting import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.tagger import Tagger
 from layoutlm_jax.training import cluster, parallel

@@ -23,7 +23,7 @@ from layoutlm_jax.extraction.settings import declared_schema, with_calibration
 from layoutlm_jax.extraction.value_table import ValueRow
 from layoutlm_jax.extraction.values import Conventions, conventions_of
 from layoutlm_jax.launch import fitting
-from layoutlm_jax.launch.distillation import fit_tagger
+from layoutlm_jax.launch.tagger_fitting import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.training.run_folder import RunFolder
 

@@ -3,16 +3,17 @@
 import functools
 import re
 import unicodedata
+from decimal import Decimal
 
 from babel import numbers
 
 _DIGITS = re.compile(r"(?:(?<![^\W\d])[.,])?\d(?:[.,'’]?\d| ?[.,] ?\d| \d)*")
-# Each decimal mark, a locale that uses it, and the numbers that can be written with it.
+# Each decimal mark, and the numbers that can be written with it.
 _NOTATIONS = {
-    mark: (locale, re.compile(rf"(?:[1-9]\d{{0,2}}({group})(?:\d\d\d?\1)*\d{{3}}|\d*)(?:{point})?"))
-    for mark, locale, group, point in (
-        (".", "en", "[,'’ ]", r"\.\d+"),
-        (",", "de", "[.'’ ]", r",\d+"),
+    mark: re.compile(rf"(?:[1-9]\d{{0,2}}({group})(?:\d\d\d?\1)*\d{{3}}|\d*)(?:{point})?")
+    for mark, group, point in (
+        (".", "[,'’ ]", r"\.\d+"),
+        (",", "[.'’ ]", r",\d+"),
     )
 }
 _CENTS = re.compile(r"(?<![\d.,])\d[\d.,]{0,20}([.,])\d\d(?![.,]?\d)")
@@ -33,10 +34,9 @@ def readings(text: str) -> dict[str, str]:
     # OCR takes a point for a comma, as in 5,950,00.
     digits = re.sub(r"^(\d+(?:,\d{3})+),(\d\d)$", r"\1.\2", digits)
     digits = re.sub(r"^(\d+(?:\.\d{3})+)\.(\d\d)$", r"\1,\2", digits)
-    bare = re.sub("['’ ]", "", digits)
     values = {
-        mark: f"{sign}{numbers.parse_decimal(bare, locale):f}"
-        for mark, (locale, notation) in _NOTATIONS.items()
+        mark: f"{sign}{_decimal(digits, mark):f}"
+        for mark, notation in _NOTATIONS.items()
         if notation.fullmatch(digits)
     }
     if len(values) == 2 and "," in digits and re.search("[$£¥₹]", text):
@@ -75,6 +75,10 @@ def _split(text: str) -> list[str]:
         return []
     digits = re.sub(r" ?([.,]) ?", r"\1", found[0].group())
     return [text[: found[0].start()], digits, text[found[0].end() :]]
+
+
+def _decimal(digits: str, mark: str) -> Decimal:
+    return Decimal(re.sub(rf"[^\d{mark}]", "", digits).replace(mark, "."))
 
 
 def _is_negative(before: str, after: str) -> bool:

@@ -91,7 +91,9 @@ def _named_dates() -> tuple[dict[str, int], re.Pattern[str]]:
     gap = r"[ ,./'’-]{0,3}(?:(?:of|de) )?"
     spellings = ((day, month, year), (month, day, year), (r"(?<!\d)(?P<year#>\d{4})", month, day))
     either = (gap.join(parts).replace("#", str(index)) for index, parts in enumerate(spellings))
-    return months, re.compile("|".join(either), re.IGNORECASE)
+    # The look-ahead spares most places the trial of two hundred names.
+    start = r"(?=\d|(?<![^\W\d])[^\W\d]{1,12}[ ,./'’-]{0,3}(?:(?:of|de) )?\d)"
+    return months, re.compile(f"{start}(?:{'|'.join(either)})", re.IGNORECASE)
 
 
 def _valid(orders: Mapping[str, tuple[str, ...]]) -> dict[str, str]:

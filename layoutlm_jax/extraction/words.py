@@ -9,9 +9,8 @@ import numpy as np
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.extraction import dates
 from layoutlm_jax.readers.order import upright
-from layoutlm_jax.stand_ins import MONEY, amount, stand_in
+from layoutlm_jax.stand_ins import LARGEST_MONEY, MONEY, amount, stand_in
 
-LARGEST_MONEY = "million"
 _CAPTION = re.compile(r"[^\W\d]{2}\.?[:#]+(?=[^\W_]|[$€£(])|^#(?=\d)")
 
 
@@ -21,14 +20,13 @@ def split_joined(document: Document) -> Document:
 
 
 def simplified(document: Document) -> Document:
-    """The same words in the same places, with every number replaced by a stand-in for its kind."""
+    """The pages upright, with a mark for the largest amount, which no single page could tell."""
     distinct = {word for page in document.pages for word in page.words}
-    stand_ins = {word: stand_in(word) for word in distinct}
-    money = {word: amount(word) for word in distinct if stand_ins[word] == MONEY != word}
+    money = {word: amount(word) for word in distinct if stand_in(word) == MONEY != word}
     largest = max(money.values(), default=None)
-    stand_ins |= {word: LARGEST_MONEY for word, value in money.items() if value == largest}
+    marks = {word: LARGEST_MONEY for word, value in money.items() if value == largest}
     pages = [
-        dataclasses.replace(upright(page), words=[stand_ins[word] for word in page.words])
+        dataclasses.replace(upright(page), words=[marks.get(word, word) for word in page.words])
         for page in document.pages
     ]
     return dataclasses.replace(document, pages=pages)

@@ -24,7 +24,9 @@ class LayoutLMConfig:
     hidden_dropout_prob: float = 0.1
     attention_probs_dropout_prob: float = 0.1
     num_labels: int = 2
-    relative_attention: bool = False  # Our addition; see models/relations.py.
+    # Our additions; see relations.py and captions.py.
+    relative_attention: bool = False
+    captions: bool = False
     dtype: str = "float32"
     rematerialize: bool = False
 

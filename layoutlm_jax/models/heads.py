@@ -5,6 +5,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float
 
 from layoutlm_jax.models.attention import Segments
+from layoutlm_jax.models.captions import Cues
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, Slots, gelu, layer_norm
@@ -21,12 +22,12 @@ class LayoutLMForTokenClassification(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
-        value_ranks: Ids | None = None,
+        cues: Cues | None = None,
         *,
         train: bool = False,
     ) -> Float[Array, "rows tokens labels"]:
         encoder = LayoutLM(self.config, name="layoutlm")
-        hidden = encoder(input_ids, bbox, segment_ids, position_ids, value_ranks, train=train)
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, train=train)
         if train:
             seed = jax.random.bits(self.make_rng("dropout"), (2,))
             hidden = dropout(hidden, seed, self.config.hidden_dropout_prob)
@@ -45,16 +46,14 @@ class LayoutLMForMaskedLM(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
-        value_ranks: Ids | None = None,
+        cues: Cues | None = None,
         *,
         at: Slots | None = None,
         train: bool = False,
     ) -> Float[Array, "rows tokens vocabulary"]:
         config = self.config
         encoder = LayoutLM(config, name="layoutlm")
-        hidden = encoder(
-            input_ids, bbox, segment_ids, position_ids, value_ranks, at=at, train=train
-        )
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, at=at, train=train)
         hidden = hidden.reshape(-1, config.hidden_size)
         hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(hidden))
         hidden = layer_norm(config, "transform_norm")(hidden)

@@ -26,6 +26,7 @@ _MODULES = {
     "token_type": ["token_type_embeddings"],
     **{axis: [f"{axis}_position_embeddings"] for axis in "xyhw"},
     "norm": ["LayerNorm"],
+    "captions": ["captions"],
     "query_key_value": [f"attention.self.{part}" for part in ("query", "key", "value")],
     "relative_bias": ["attention.self.relative_bias"],
     "attention_output": ["attention.output.dense"],

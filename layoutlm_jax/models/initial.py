@@ -14,6 +14,8 @@ from layoutlm_jax.models import hf
 
 log = logging.getLogger(__name__)
 
+# No released model has these. They start at zero.
+_ADDITIONS = {"relative_bias", "captions"}
 # A table's quarter of the width, its amplitude, and its shortest and longest period.
 _WAVES = {"position": (0, 0.06, (8, 200)), "y": (1, 0.03, (30, 1000)), "x": (2, 0.02, (100, 2000))}
 
@@ -40,7 +42,9 @@ def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
 
     from_bert = content["model_type"] == "bert"
     encoder = [
-        name for name in missing if name.startswith("layoutlm.") and "relative_bias" not in name
+        name
+        for name in missing
+        if name.startswith("layoutlm.") and not _ADDITIONS & {*name.split(".")}
     ]
     if lost := [name for name in encoder if not (from_bert and "_position_embeddings" in name)]:
         more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
@@ -57,7 +61,7 @@ def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
 
 def _random(path: tuple[str, ...], shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Drawn on the host: nothing to compile, and the same on every kind of device."""
-    if len(shape) == 1 or "relative_bias" in path:
+    if len(shape) == 1 or _ADDITIONS & {*path}:
         return np.full(shape, path[-1] == "scale", np.float32)
     generator = np.random.default_rng([seed, zlib.crc32("/".join(path).encode())])
     return generator.standard_normal(shape, np.float32) * np.float32(0.02)

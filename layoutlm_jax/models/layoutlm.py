@@ -3,9 +3,11 @@
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
-from jaxtyping import Array, Float, Int, UInt32
+from jaxtyping import Array, Int, UInt32
 
+from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.models.attention import Segments, attend
+from layoutlm_jax.models.captions import Captions, Cues, Hidden
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.matmul import Dense, normal
@@ -14,15 +16,14 @@ from layoutlm_jax.models.relations import Relations, RelativeBias, relations
 Ids = Int[Array, "rows tokens"]
 Boxes = Int[Array, "rows tokens 4"]
 Slots = Int[Array, "rows slots"]
-Hidden = Float[Array, "rows tokens width"]
 
 
 class LayoutLM(nn.Module):
     """Hidden states of tokens with boxes on the 0-1000 grid.
 
     Tokens attend to those with the same `segment_ids`, so an attention mask of ones and zeros
-    serves as it is. With `train`, pass `rngs={"dropout": key}`. Only relative attention reads
-    `value_ranks`. With `at`, the result has only those tokens of each row, and the last layer
+    serves as it is. With `train`, pass `rngs={"dropout": key}`. Only our additions read
+    `cues`. With `at`, the result has only those tokens of each row, and the last layer
     spends next to nothing on the others.
     """
 
@@ -35,7 +36,7 @@ class LayoutLM(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
-        value_ranks: Ids | None = None,
+        cues: Cues | None = None,
         *,
         at: Slots | None = None,
         train: bool = False,
@@ -45,15 +46,16 @@ class LayoutLM(nn.Module):
             segment_ids = jnp.ones_like(input_ids)
         if position_ids is None:
             position_ids = jnp.arange(input_ids.shape[-1])[None]
+        if cues is None:
+            cues = jnp.zeros((*input_ids.shape, COLUMNS), int)
         shape = (1 + config.num_hidden_layers, 3, 2)
         seeds = jax.random.bits(self.make_rng("dropout"), shape) if train else jnp.zeros(shape)
 
-        hidden = Embeddings(config, name="embeddings")(input_ids, bbox, position_ids)
+        hidden, words = Embeddings(config, name="embeddings")(input_ids, bbox, position_ids)
+        if config.captions:
+            hidden += Captions(config.dtype, name="captions")(words, cues, segment_ids)
         hidden = dropout(hidden, seeds[0, 0], config.hidden_dropout_prob * train)
-        related = None
-        if config.relative_attention:
-            ranks = jnp.zeros_like(input_ids) if value_ranks is None else value_ranks
-            related = relations(bbox, ranks).astype(config.dtype)
+        related = relations(bbox, cues).astype(config.dtype) if config.relative_attention else None
         layer = nn.remat(Layer) if config.rematerialize else Layer
         for index in range(config.num_hidden_layers):
             wanted = at if index == config.num_hidden_layers - 1 else None
@@ -67,7 +69,8 @@ class Embeddings(nn.Module):
     config: LayoutLMConfig
 
     @nn.compact
-    def __call__(self, input_ids: Ids, bbox: Boxes, position_ids: Ids) -> Hidden:
+    def __call__(self, input_ids: Ids, bbox: Boxes, position_ids: Ids) -> tuple[Hidden, Hidden]:
+        """The whole embeddings, and those of the words alone."""
         config = self.config
 
         def table(name: str, rows: int) -> nn.Embed:
@@ -75,15 +78,16 @@ class Embeddings(nn.Module):
 
         x, y, height, width = (table(name, config.max_2d_position_embeddings) for name in "xyhw")
         left, top, right, bottom = jnp.unstack(jnp.asarray(bbox), axis=-1)
+        words = table("word", config.vocab_size)(input_ids)
         text = (
-            table("word", config.vocab_size)(input_ids)
+            words
             + table("position", config.max_position_embeddings)(position_ids)
             + table("token_type", config.type_vocab_size).embedding[0]
         )
         layout = (
             x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
         )
-        return layer_norm(config, "norm")(text + layout)
+        return layer_norm(config, "norm")(text + layout), words
 
 
 class Layer(nn.Module):

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Float, Int
 
+from layoutlm_jax.cues import CAPTION, HEADING, PHRASE, RANK
+from layoutlm_jax.models.captions import Cues, in_phrase
 from layoutlm_jax.models.matmul import linear
 
 Relations = Float[Array, "rows relations tokens tokens"]
@@ -18,8 +20,8 @@ _GAIN = 200
 _NEAR_ACROSS, _NEAR_DOWN = 150, 50
 
 
-def relations(bbox: Int[Array, "rows tokens 4"], ranks: Int[Array, "rows tokens"]) -> Relations:
-    """From 0 to 1 for each query and key. `ranks` are those of `stand_ins.summarize`."""
+def relations(bbox: Int[Array, "rows tokens 4"], cues: Cues) -> Relations:
+    """From 0 to 1 for each query and key."""
     boxes = jnp.asarray(bbox, jnp.float32)
     left, top, right, bottom = jnp.unstack(boxes[:, :, None], axis=-1)
     key_left, key_top, key_right, key_bottom = jnp.unstack(boxes[:, None], axis=-1)
@@ -35,7 +37,7 @@ def relations(bbox: Int[Array, "rows tokens 4"], ranks: Int[Array, "rows tokens"
     near_across = jnp.exp(-jnp.maximum(gap, 0) / _NEAR_ACROSS)
     near_down = jnp.exp(-jnp.abs(down) / _NEAR_DOWN)
 
-    rank, key_rank = ranks[:, :, None], ranks[:, None]
+    rank, key_rank = cues[:, :, None, RANK], cues[:, None, :, RANK]
     comparable, is_text = rank * key_rank > 0, key_rank == 0
     excess = jnp.abs(key_rank) - jnp.abs(rank)
     equal, larger, smaller = (comparable & test for test in (excess == 0, excess > 0, excess < 0))
@@ -44,6 +46,7 @@ def relations(bbox: Int[Array, "rows tokens 4"], ranks: Int[Array, "rows tokens"
         *(above, below, above * near_down, below * near_down, above * is_text),
         *(near_down, near_down * near_across, near_down * (down < 0) * is_text),
         *(equal & (gap + jnp.abs(down) > 0), larger, smaller),
+        *(in_phrase(cues, column) for column in (PHRASE, CAPTION, HEADING)),
     )
     return jnp.stack(each, axis=1, dtype=jnp.float32)
 

@@ -1,0 +1,1 @@
+"""Our speed against transformers and ONNX Runtime."""
