@@ -14,7 +14,7 @@ def get_config() -> ConfigDict:
     config.model.num_layers = 4
     config.model.relative_attention = True
     config.model.captions = True
-    config.model.decoder = "viterbi"
+    config.model.decoder = "one_value"
     config.train.epochs = 3
     config.train.batch_size = 4
     config.train.learning_rate = 1.5e-4

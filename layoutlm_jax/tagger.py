@@ -9,8 +9,10 @@ import numpy as np
 
 from layoutlm_jax import runtime
 from layoutlm_jax.batch import Inputs, Packing
-from layoutlm_jax.document import Document, Page
+from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.encoding import NO_WORD, Window
+from layoutlm_jax.extraction.fields import SURE
+from layoutlm_jax.extraction.values import comparable
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
@@ -18,6 +20,7 @@ from layoutlm_jax.models.matmul import with_rounded_kernels
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.tag_scheme import LogProbabilities
 
+DECODERS = ("viterbi", "argmax", "one_value")
 # Enough to pack rows well, and few enough that results keep flowing.
 PAGES_AT_ONCE = 32
 
@@ -31,12 +34,11 @@ class Tagger:
         params = jax.device_put(model.params, jax.local_devices()[0])
         self._params = with_rounded_kernels(params, dtype)
 
-    def tag(self, documents: Iterable[Document], valid_only: bool = True) -> Iterator[Document]:
+    def tag(self, documents: Iterable[Document], decoder: str = "viterbi") -> Iterator[Document]:
         """The same documents, in order, with each page's `predicted` filled in."""
-        scheme = self.model.settings.scheme
         for document, scores in self.log_probabilities(documents):
             pages = [
-                dataclasses.replace(page, predicted=scheme.decode(page_scores, valid_only))
+                dataclasses.replace(page, predicted=self._spans(page, page_scores, decoder))
                 for page, page_scores in zip(document.pages, scores, strict=True)
             ]
             yield dataclasses.replace(document, pages=pages)
@@ -54,6 +56,10 @@ class Tagger:
             )
             for document in group:
                 yield document, [next(scores) for _ in document.pages]
+
+    def _spans(self, page: Page, scores: LogProbabilities, decoder: str) -> list[Span]:
+        spans = self.model.settings.scheme.decode(scores, valid_only=decoder != "argmax")
+        return _one_value_each(page, spans) if decoder == "one_value" else spans
 
     def _score(self, pages: Sequence[Page]) -> list[LogProbabilities]:
         settings, tokenizer = self.model.settings, self.model.tokenizer
@@ -87,6 +93,17 @@ def _forward(params: hf.Params, inputs: Inputs, config: LayoutLMConfig, tracks: 
     logits = LayoutLMForTokenClassification(config).apply({"params": params}, *inputs)
     assert isinstance(logits, jax.Array)
     return jax.nn.log_softmax(logits.reshape(*logits.shape[:2], tracks, -1)).reshape(logits.shape)
+
+
+def _one_value_each(page: Page, spans: Sequence[Span]) -> list[Span]:
+    """Of each label: the likeliest span, the repeats of its value, and what else is nearly sure."""
+    ranked = sorted(spans, key=lambda span: span.confidence)
+    best = {span.label: comparable(page.text(span), "text") for span in ranked}
+    return [
+        span
+        for span in spans
+        if span.confidence > SURE or comparable(page.text(span), "text") == best[span.label]
+    ]
 
 
 def _grouped(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -6,6 +6,7 @@ a field. No two share a layout, and there is little text besides, which keeps th
 
 import datetime
 import itertools
+import string
 from random import Random
 
 from layoutlm_jax.data_pipelines.generated import names
@@ -26,6 +27,7 @@ from layoutlm_jax.data_pipelines.generated.payslip import (
 from layoutlm_jax.data_pipelines.generated.sheet import Block, Cell, Sheet, cell
 from layoutlm_jax.document import Document
 
+_NO_FIELD = ""
 _AMOUNT_FORMS = ((",", ".", "{}"),) * 3 + ((",", ".", "${}"), ("", ".", "{}"), ("", ".", "${}"))
 _DEDUCTION_FORMS = ("{}",) * 7 + ("-{}", "{}-", "-{}", "({})")
 
@@ -46,7 +48,7 @@ class _Payslip(HouseStyle):
         pre, post = (int(gross * draw.uniform(0.005, 0.15)) * self.chance(0.6) for _ in range(2))
         tax = int((gross - pre) * draw.uniform(0.1, 0.4))
         self._cents = {GROSS: gross, PRE_TAX: pre, TAXABLE: gross - pre, TAX: tax, POST_TAX: post}
-        self._cents[NET] = gross - pre - tax - post
+        self._cents |= {NET: gross - pre - tax - post, _NO_FIELD: gross // draw.randint(5, 20)}
 
     def pick(self, wordings: str) -> str:
         """Early wordings more often, and now and then with a letter misread."""
@@ -69,7 +71,7 @@ class _Payslip(HouseStyle):
         body = [self._table(label, label in summed) for label in tables]
         body.insert(draw.choice((0, len(body), len(body))), self._summary(summed or [NET]))
         extras = [self._so_far(), self._leave(), self._bank(), self.pairs(self._other_amounts(2))]
-        for block in draw.sample(extras, draw.randint(0, 2)):
+        for block in draw.sample([*extras, self._table(_NO_FIELD, False)], draw.randint(0, 2)):
             body.insert(draw.randint(len(body) - 1, len(body)), block)
 
         sheet = Sheet(draw, by_block=self.chance(0.6))
@@ -89,6 +91,12 @@ class _Payslip(HouseStyle):
     def _spelled(self, label: str, cents: int, labelled: bool = False) -> Cell:
         spell = self.deduction if cents and label in (PRE_TAX, TAX, POST_TAX) else self.amount
         return spell(cents, *[label] * labelled, item=next(self._places))
+
+    def _code(self) -> Cell:
+        """A pay item that only its own firm understands."""
+        draw = self.design
+        letters = "".join(draw.choices(string.ascii_uppercase, k=draw.randint(2, 6)))
+        return cell(letters) + self.term("|Pay|Allow|Adj|Hol|Ded|Salary|Levy")
 
     def _year(self, cents: int) -> int:
         return int(cents * (1 + (self._periods - 1) * self.design.uniform(0.9, 1.1)))
@@ -126,12 +134,12 @@ class _Payslip(HouseStyle):
 
     def _table(self, label: str, is_repeated: bool) -> Block:
         draw, total = self.design, self._cents[label]
-        title, lines = terms.SECTIONS[label]
+        title, lines = terms.SECTIONS.get(label, terms.OTHER_TABLES)
         cuts = sorted(draw.randrange(total) for _ in range(draw.randint(0, 1 + (label == GROSS))))
         parts = [high - low for low, high in itertools.pairwise([0, *cuts, total])]
         has_total = not is_repeated or self.chance(0.6)
-        sums = "Total|Totals|Sub total" if self.chance(0.6) else terms.TOTALS[label]
-        captions = [self.term(lines) for _ in parts]
+        sums = terms.TOTALS[label] if label and self.chance(0.4) else "Total|Totals|Sub total"
+        captions = [self._code() if self.chance(0.2) else self.term(lines) for _ in parts]
         columns = [[self.heading("Description|Type|Item"), *captions, self.term(sums)]]
         if self.chance(0.2):
             span = self.date(self._first) + cell(self.pick("to|-|")) + self.date(self._last)
@@ -161,6 +169,10 @@ class _Payslip(HouseStyle):
             row += [self._spelled(label, self._year(self._cents[label]))] * with_year
         for key, amount in self._other_amounts(draw.choice((0, 0, 1, 2))):
             rows.insert(draw.randint(1, len(rows)), [key, amount, amount][: 2 + with_year])
+        if self.chance(0.2):
+            for part in (self._cents[GROSS], self._cents[_NO_FIELD])[draw.randint(0, 1) :]:
+                line = [self._code(), self.amount(part), self.amount(self._year(part))]
+                rows.insert(draw.choice((0, 0, len(rows))), line[: 2 + with_year])
         across = len(rows) <= 6 and self.chance(0.2)
         if self.chance(0.9 if with_year else 0.3):
             heads = ("|Summary|Totals|Pay summary|Description", terms.THIS_PAY, terms.YEAR_TO_DATE)
@@ -176,8 +188,8 @@ class _Payslip(HouseStyle):
                 self.key(form.format(self.pick(terms.TOTALS[label]))),
                 self.amount(self._year(self._cents[label])),
             ]
-            for label in (GROSS, TAXABLE, TAX, NET)
-            if label == TAX or self.chance(0.7)
+            for label in (GROSS, PRE_TAX, TAXABLE, TAX, POST_TAX, NET)
+            if label == TAX or self.chance(0.3 if label in (PRE_TAX, POST_TAX) else 0.7)
         ]
         return Block([[self.heading(terms.YEAR_TO_DATE), []]] * titled + rows, "lr")
 

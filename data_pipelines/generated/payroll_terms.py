@@ -50,7 +50,11 @@ OTHER_AMOUNTS = (
     "Superannuation|Employer super|Super guarantee|Annual salary|Hourly rate|Base rate|Total hours"
     "|Allowances|Non taxable earnings|Allowances after tax|Allowances before tax|Reimbursements"
     "|Additions after tax|Total remuneration|Total contributions|Leave balance|Tax credit"
-    "|Total package|Non taxable allowances|Employer contribution"
+    "|Total package|Non taxable allowances|Employer contribution|Total deductions"
+)
+OTHER_TABLES = (
+    "Superannuation|Employer contributions|Allowances|Leave taken|Benefits|Reimbursements",
+    "Super guarantee|SGC|Employer super|Meal allowance|Laundry|Annual leave|Mileage|Insurance",
 )
 SO_FAR = "YTD {}|{} YTD|{} to date|Year to date {}"
 THIS_PAY = "This pay|Amount|Current|This period|Value|Current pay|Period|This pay $|Fortnight"
@@ -72,6 +76,7 @@ PAY_DATE = (
 OTHER_DATES = (
     "Hire date|Date of birth|Service date|Date of joining|Commenced|Printed|Leave balance as at"
     "|Anniversary date|Produced on|Remitted to fund on or before|Next review|Balance as of"
+    "|Overtime paid to|Super paid to"
 )
 DETAILS = (
     "Employee no.|Staff ID|Payroll number|ABN|Cost centre|Pay no.|Account number|BSB|Member no."

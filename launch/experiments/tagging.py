@@ -21,7 +21,7 @@ from layoutlm_jax.extraction.settings import extraction_settings
 from layoutlm_jax.launch import fitting
 from layoutlm_jax.launch.tagger_fitting import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.tagger import DECODERS, Tagger
 from layoutlm_jax.training import cluster, parallel
 from layoutlm_jax.training.run_folder import RunFolder
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
-    valid_only = _valid_only(config)
+    decoder = _decoder(config)
     data = splits.for_run(config.data, config.runtime.workers)
     training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
     scored = splits.scored_split(config.data, data)
@@ -46,13 +46,13 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
 
     def validate(model: SavedModel) -> dict[str, float]:
         tagger = Tagger(model, model.config.dtype)
-        scores = entity_scores.score(_tag(tagger, validation, valid_only))
+        scores = entity_scores.score(_tag(tagger, validation, decoder))
         return {name: scores[name] for name in ("f1", "precision", "recall")}
 
     model = fitting.initial_model(config, tokenizer, settings)
     model = fit_tagger(config, run, model, training, validate if validation else None)
     if validation:
-        calibrated = extraction_settings(fields, labels, _tag(Tagger(model), validation, True))
+        calibrated = extraction_settings(fields, labels, _tag(Tagger(model), validation))
         model = dataclasses.replace(
             model, settings=dataclasses.replace(settings, extraction=calibrated)
         )
@@ -92,10 +92,10 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _valid_only(config: ConfigDict) -> bool:
-    if config.model.decoder not in ("viterbi", "argmax"):
-        raise LayoutLMError(f"model.decoder is {config.model.decoder!r}. Choose viterbi or argmax.")
-    return config.model.decoder == "viterbi"
+def _decoder(config: ConfigDict) -> str:
+    if (decoder := config.model.decoder) not in DECODERS:
+        raise LayoutLMError(f"model.decoder is {decoder!r}. Choose from: {', '.join(DECODERS)}.")
+    return decoder
 
 
 def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
@@ -117,10 +117,10 @@ def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
     return tuple(getattr(datasets.of(config.data), "LABELS", found))
 
 
-def _tag(tagger: Tagger, pages: Any, valid_only: bool) -> Sequence[Document]:
+def _tag(tagger: Tagger, pages: Any, decoder: str = "viterbi") -> Sequence[Document]:
     """Each host tags its share. All get every page back, once and in order."""
     index, hosts = parallel.host()
-    tagged = list(tagger.tag(pages[index::hosts], valid_only))
+    tagged = list(tagger.tag(pages[index::hosts], decoder))
     if hosts == 1:
         return tagged
     shares = cluster.gather(predictions.to_lines(tagged, tagger.model.settings.overlapping))
@@ -134,7 +134,7 @@ def _score(
     tagger = Tagger(model)
     list(tagger.tag(pages[:1]))  # Compiles, which the timing must not include.
     started = time.perf_counter()
-    tagged = _tag(tagger, pages, _valid_only(config))
+    tagged = _tag(tagger, pages, _decoder(config))
     milliseconds = 1000 * (time.perf_counter() - started) * parallel.host()[1] / len(pages)
 
     scores = entity_scores.score(tagged)

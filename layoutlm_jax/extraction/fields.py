@@ -18,7 +18,7 @@ from layoutlm_jax.extraction.values import (
 )
 
 # A second value that the model is this sure of is reported, not just outvoted.
-_SURE = 0.9
+SURE = 0.9
 
 
 class Candidate(NamedTuple):
@@ -56,7 +56,7 @@ def choose(document: Document, schema: Schema) -> list[Candidate]:
         others = (item.field for item in rivals if item.values and item.meaning != best.meaning)
         winner = best._replace(
             field=dataclasses.replace(best.field, confidence=confidence),
-            rivals=[field for field in others if field.confidence >= _SURE],
+            rivals=[field for field in others if field.confidence >= SURE],
         )
         found = [
             winner if item is best else item
