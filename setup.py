@@ -51,6 +51,8 @@ setup(
             "hypothesis",
             "markdown-it-py",
             "mypy",
+            "onnxruntime",
+            "onnxscript",
             "pdfplumber",
             "pytest",
             "pytest-xdist",

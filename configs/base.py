@@ -97,6 +97,14 @@ def tagging() -> ConfigDict:
     return config
 
 
+def with_additions(config: ConfigDict) -> ConfigDict:
+    """What we add to LayoutLM, so that a few layouts teach it to read new ones."""
+    config.data.number_tokens = True
+    config.model.captions = True
+    config.model.relative_attention = True
+    return config
+
+
 def masked_lm() -> ConfigDict:
     """Pre-training from random weights."""
     config = layoutlm("masked_lm")

@@ -6,7 +6,7 @@ from layoutlm_jax.configs import base
 
 
 def get_config() -> ConfigDict:
-    config = base.tagging()
+    config = base.with_additions(base.tagging())
     config.task = "values"
 
     data = config.data

@@ -6,7 +6,7 @@ from layoutlm_jax.configs import base
 
 
 def get_config() -> ConfigDict:
-    config = base.tagging()
+    config = base.with_additions(base.tagging())
     config.data.validation_share = 0.15
     config.train.batch_size = 8
     config.train.learning_rate = 1e-4

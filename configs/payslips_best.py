@@ -2,18 +2,15 @@
 
 from ml_collections import ConfigDict
 
-from layoutlm_jax.configs import payslips
+from layoutlm_jax.configs import base, payslips
 
 
 def get_config() -> ConfigDict:
-    config = payslips.get_config()
-    config.data.number_tokens = True
+    config = base.with_additions(payslips.get_config())
     config.data.group_balance = 0.7
     config.data.box_jitter = 0.15
     config.data.generated_payslips = 8
     config.model.num_layers = 4
-    config.model.relative_attention = True
-    config.model.captions = True
     config.model.decoder = "one_value"
     config.train.epochs = 3
     config.train.batch_size = 4

@@ -36,6 +36,7 @@ def main(arguments: Sequence[str]) -> int:
     add("--per-page", action="store_true", help="take each page as a document of its own")
     add("--date-order", choices=dates.ORDERS, help="for documents whose own dates do not tell")
     add("--language", default="eng", help="Tesseract's language for scans, such as deu or eng+fra")
+    add("--dtype", choices=("float32", "bfloat16"), default="float32", help="of the matmuls")
     options = parser.parse_intermixed_args(arguments)
     suffix = Path(options.output or "").suffix.lower().removeprefix(".")
     if suffix in _OTHER_TABLES:
@@ -50,7 +51,7 @@ def main(arguments: Sequence[str]) -> int:
     from layoutlm_jax.extraction.extractor import load
 
     runtime.use_compilation_cache()
-    extractor = load(options.model, date_order=options.date_order or "")
+    extractor = load(options.model, date_order=options.date_order or "", dtype=options.dtype)
     failures: list[str] = []
     extractions = extractor.extract_all(
         files,

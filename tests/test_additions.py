@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import json
+import re
 
 import jax
 import numpy as np
@@ -11,8 +12,12 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from layoutlm_jax import cues
 from layoutlm_jax.data_pipelines.augmentation import balanced_order, moved
+from layoutlm_jax.data_pipelines.generated import payroll, payslip
 from layoutlm_jax.document import Document, Page
+from layoutlm_jax.encoding import encode
+from layoutlm_jax.extraction.values import kind_of
 from layoutlm_jax.launch import evaluate, train
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
 from layoutlm_jax.models.initial import initial_params
@@ -21,48 +26,135 @@ from layoutlm_jax.stand_ins import summarize
 from layoutlm_jax.tagger import Tagger
 from tests import small
 
-RELATIVE = dataclasses.replace(small.CONFIG, relative_attention=True)
+TABLE = """
+Pre-tax deductions
+Item            This pay    YTD
+Car lease         100.00    300.00
+Total             100.00     50.00
+"""
+
+
+def typed(text):
+    """A page as a typewriter would set the text."""
+    found = [
+        (word[0], [8 * word.start(), 20 * row, 8 * word.end(), 20 * row + 12])
+        for row, line in enumerate(text.splitlines())
+        for word in re.finditer(r"\S+", line)
+    ]
+    return Page([word for word, _ in found], [box for _, box in found])
 
 
 def test_numbers_are_named_by_size_and_ranked_among_their_kind():
-    words = "Net $1,200.50 -45.00 1200.50 0.00 from 02/03/2024 to 13 Feb 2024 paid 25/12/2023"
-    shown, ranks = summarize(words.split())
-    assert " ".join(shown) == "Net thousand ten- thousand zero from 1999 to 13 Feb 2024 paid 1999"
-    assert ranks.tolist() == [0, 3, 2, 3, 1, 0, -3, 0, -2, -2, -2, 0, -1]
+    words = "Net $1,200.50 -45.00 1200.50 0.00 from O2/03/2024 to 13 Feb 2024 paid 25 J ul 2023"
+    summary = summarize(typed(words))
+    assert " ".join(summary.shown) == "Net thousand ten- thousand zero from 1999 to 1999 paid 1999"
+    assert summary.ranks.tolist() == [0, 3, 2, 3, 1, 0, -3, 0, -2, 0, -1]
+    assert summary.sources.tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 11, 12]
+    assert summary.boxes[8].tolist() == [8 * words.index("13"), 0, 8 * words.index(" paid"), 12]
 
 
-@given(st.lists(st.text("019$.,/- Jan", max_size=12), max_size=8))
-def test_every_word_keeps_its_place(words):
-    shown, ranks = summarize(words)
-    assert len(shown) == len(ranks) == len(words)
+def test_a_number_knows_its_caption_heading_and_table():
+    summary = summarize(typed(TABLE))
+    found = cues.cues_of(summary)
+
+    def phrases(word):
+        named = found[word, [cues.CAPTION, cues.HEADING, cues.TITLE, cues.OVER_TITLE]]
+        return [" ".join(summary.shown[found[:, cues.PHRASE] == phrase]) for phrase in named]
+
+    assert phrases(-2) == ["Total", "This pay", "Item", "Pre-tax deductions"]
+    assert phrases(9)[:2] == ["Car lease", "YTD"]
+    # Numbers before, after, above and below; against those before and after; equal values.
+    assert found[-2, cues.FIRST_TRAIT : -1].tolist() == [0, 1, 1, 0, 0, 3, 2]
+    assert found[9, cues.FIRST_TRAIT : -1].tolist() == [1, 0, 0, 1, 3, 0, 1]
+
+
+WORDS = st.sampled_from(["1", "May", "2022", "J", "ul", "", "1.50"]) | st.text(
+    "019$.,/-∞", max_size=9
+)
+
+
+@given(st.lists(WORDS, max_size=30), st.integers(0, 99))
+def test_with_stand_ins_every_word_is_tagged_once_or_follows_a_date(words, seed):
+    corners = np.random.default_rng(seed).integers(0, 30, (len(words), 2, 2))
+    windows = encode(Page(words, corners.reshape(-1, 4)), small.tokenizer(), 12, 3, True)
+    tagged = [int(word) for window in windows for word in window.words if word >= 0]
+    assert tagged == sorted(set(tagged))
+    for word in set(range(len(words))) - set(tagged):
+        first = max(index for index in tagged if index < word)
+        assert re.search(r"\d|May|J", words[first])
+
+
+def tagger(config, params):
+    settings = Settings("tagging", 64, 8, labels=("NET", "TAX"), number_tokens=True)
+    return Tagger(SavedModel(config, params, small.tokenizer(), settings))
 
 
 def tagged(config, params, pages):
-    settings = Settings("tagging", 64, 8, labels=("NET", "TAX"), number_tokens=True)
-    tagger = Tagger(SavedModel(config, params, small.tokenizer(), settings))
-    return next(tagger.log_probabilities([Document("d", pages)]))[1]
+    return next(tagger(config, params).log_probabilities([Document("d", pages)]))[1]
 
 
-def test_relative_attention_starts_as_the_plain_model_and_keeps_packed_pages_apart(tmp_path):
-    boxes = [[10, 10, 50, 20], [60, 10, 90, 20], [60, 30, 90, 40]]
-    pages = [Page(["net", "1.50", "2.50"], boxes), Page(["3.00", "pay", "1.00"], boxes)]
+def answering(logits):
+    """Weights that give these logits at every token."""
+    params = initial_params(LayoutLMForTokenClassification(small.CONFIG), 0)
+    params["classifier"] = {"kernel": np.zeros((32, 5), "f"), "bias": np.array(logits, "f")}
+    return params
+
+
+def test_a_date_of_several_words_is_tagged_whole():
+    document = Document("d", [typed("net 13 Feb 2024 pay")])
+    (result,) = tagger(small.CONFIG, answering([0, 0, 0, 9, 0])).tag([document])
+    spans = result.pages[0].predicted
+    assert [span[:3] for span in spans] == [("TAX", 0, 1), ("TAX", 1, 4), ("TAX", 4, 5)]
+    assert all(0.99 < span.confidence <= 1 for span in spans)
+
+
+@pytest.mark.parametrize(("logit", "kept"), [(2, [0, 2]), (9, [0, 1, 2])])
+def test_one_value_keeps_repeats_and_drops_doubtful_rivals(logit, kept):
+    document = Document("d", [typed("$7.50 8.00 7.50")])
+    (result,) = tagger(small.CONFIG, answering([0, logit, -99, 0, 0])).tag([document], "one_value")
+    assert [span.start for span in result.pages[0].predicted] == kept
+
+
+@pytest.mark.parametrize("addition", ["relative_attention", "captions"])
+def test_an_addition_starts_as_the_plain_model_and_keeps_packed_pages_apart(tmp_path, addition):
+    config = dataclasses.replace(small.CONFIG, **{addition: True})
+    pages = [typed("net 1.50 2.50"), typed("pay 3.00 1.00")]
     plain = initial_params(LayoutLMForTokenClassification(small.CONFIG), 0)
     plain = jax.tree.map(lambda weight: weight * 10 if weight.ndim > 1 else weight, plain)
     settings = Settings("tagging", labels=("NET", "TAX"))
     SavedModel(small.CONFIG, plain, small.tokenizer(), settings).save(tmp_path)
-    model = LayoutLMForTokenClassification(RELATIVE)
+    model = LayoutLMForTokenClassification(config)
     params = initial_params(model, 0, tmp_path, settings.scheme.names)
-    before = tagged(RELATIVE, params, pages)
+    before = tagged(config, params, pages)
     np.testing.assert_allclose(before, tagged(small.CONFIG, plain, pages), atol=1e-5)
 
-    bias = params["layoutlm"]["layer_0"]["relative_bias"]["weight"]
-    bias[:] = np.random.default_rng(0).normal(0, 0.01, bias.shape)
-    together = tagged(RELATIVE, params, pages)
+    generator = np.random.default_rng(0)
+    for weight in jax.tree.leaves(params):
+        if weight.ndim > 1 and not weight.any():
+            weight += generator.normal(0, 0.01, weight.shape)
+    together = tagged(config, params, pages)
     assert np.abs(np.subtract(together, before)).max() > 0.01
-    np.testing.assert_allclose(together[1], tagged(RELATIVE, params, pages[1:])[0], atol=1e-5)
+    np.testing.assert_allclose(together[1], tagged(config, params, pages[1:])[0], atol=1e-5)
     # The same tokens in the same places, so only the ranks can tell these pages apart.
-    swapped = tagged(RELATIVE, params, [Page(["net", "2.50", "1.50"], boxes)])
+    swapped = tagged(config, params, [typed("net 2.50 1.50")])
     assert np.abs(swapped[0] - together[0]).max() > 1e-4
+
+    SavedModel(config, params, small.tokenizer(), settings).save(tmp_path)
+    with pytest.raises(ValueError, match="layoutlm-jax"):
+        transformers.AutoConfig.from_pretrained(tmp_path)
+
+
+@given(st.integers(0, 2**32), st.integers(0, 10**6))
+def test_a_payroll_page_gives_each_label_one_value_of_its_kind(seed, index):
+    (page,) = payroll.generate(seed, index).pages
+    values = collections.defaultdict(set)
+    for span in page.gold:
+        values[span.label].add(page.text(span))
+    assert page.repaired_boxes == 0
+    assert payslip.END in values
+    for label, texts in values.items():
+        (text,) = texts
+        assert kind_of(text) == ("amount" if label.endswith("PER_PERIOD") else "date")
 
 
 @given(st.integers(0, 2**32), st.floats(0.01, 1))
@@ -90,7 +182,10 @@ def test_a_run_with_every_addition_scores_the_same_once_saved_and_is_not_plain(t
         "data__number_tokens": True,
         "data__group_balance": 0.5,
         "data__box_jitter": 0.05,
+        "data__generated_payslips": 1,
         "model__relative_attention": True,
+        "model__captions": True,
+        "model__decoder": "one_value",
     }
     config = small.config(tmp_path / "data", train__epochs=60, **additions)
     scores = train.run_experiment(config, tmp_path / "run")

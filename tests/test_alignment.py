@@ -6,6 +6,7 @@ from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.extraction.values import Conventions
 from layoutlm_jax.extraction.words import simplified, split_joined
+from layoutlm_jax.stand_ins import summarize
 
 
 def typeset(*lines):
@@ -113,6 +114,5 @@ def test_split_words_share_out_the_box_of_the_whole():
 
 def test_numbers_become_stand_ins_and_the_largest_amount_stands_out():
     document = typeset("Total: $1,200.00 $ 45.00 06/25/20 6:30a TV0175545 12 ---S--")
-    assert (
-        " ".join(simplified(document).pages[0].words) == "Total: million $ $ 1999 noon 000 12 -S-"
-    )
+    shown = summarize(simplified(document).pages[0]).shown
+    assert " ".join(shown) == "Total: billion $ ten 1999 noon 000 12 -S-"

@@ -6,8 +6,10 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
+from flax import linen as nn
 
 from layoutlm_jax.batch import Inputs, Packing
+from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.data_pipelines.batching import MaskingBatcher, TaggingBatcher
 from layoutlm_jax.document import Document
 from layoutlm_jax.encoding import encode
@@ -17,6 +19,7 @@ from layoutlm_jax.models.attention import attend
 from layoutlm_jax.models.dropout import keep_mask
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
 from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.models.norm import LayerNorm
 from layoutlm_jax.saved_model import SavedModel, Settings
 from layoutlm_jax.tagger import Tagger
 from layoutlm_jax.training.objectives import MaskedBatch, MaskedLM, TaggedBatch, Tagging
@@ -88,11 +91,13 @@ def test_bf16_gradients_are_close_to_float32_ones(saved):
 def test_bf16_masked_lm_runs_whatever_the_shape(rows, tokens, heads):
     """XLA's CPU backend fails at run time on a bf16 product in a form that it has no kernel for."""
     shape = {"num_attention_heads": heads, "num_hidden_layers": 1, "rematerialize": rows > 1}
-    shape["relative_attention"] = tokens % 2 == 1
+    shape["relative_attention"] = shape["captions"] = tokens % 2 == 1
     objective = MaskedLM(dataclasses.replace(small.CONFIG, dtype="bfloat16", **shape))
     params = objective.working_copy(initial_params(LayoutLMForMaskedLM(objective.config), 0))
     ones = np.ones((rows, tokens), int)
-    inputs = Inputs(ones, np.ones((rows, tokens, 4), int), ones, ones, ones)
+    inputs = Inputs(
+        ones, np.ones((rows, tokens, 4), int), ones, ones, np.ones((rows, tokens, COLUMNS), int)
+    )
     batch = MaskedBatch(inputs, ones[:, :rows], ones[:, :rows])
     gradients, _ = jax.jit(jax.grad(objective.loss, has_aux=True))(params, batch, jax.random.key(0))
     assert np.argmin(gradients["vocabulary_bias"]) == 1
@@ -113,6 +118,41 @@ def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
     results = [jax.jit(jax.grad(f, (0, 1, 2, 3)))(query, key, value, bias) for f in (plain, ours)]
     for expected, gradient in zip(*results, strict=True):
         np.testing.assert_allclose(gradient, expected, atol=1e-5)
+
+
+def test_layer_norm_has_the_values_and_gradients_of_the_one_in_flax():
+    inputs, weights, (scale, bias, _) = np.random.default_rng(0).normal(size=(3, 3, 8)).astype("f")
+
+    def measure(norm):
+        def loss(params, inputs):
+            return (norm.apply({"params": params}, inputs) * weights).sum()
+
+        return jax.value_and_grad(loss, (0, 1))({"scale": scale, "bias": bias}, inputs)
+
+    ours, theirs = (jax.tree.leaves(measure(norm(1e-3))) for norm in (LayerNorm, nn.LayerNorm))
+    for found, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_masked_lm_at_some_tokens_gives_their_logits_among_all():
+    model = LayoutLMForMaskedLM(dataclasses.replace(small.CONFIG, relative_attention=True))
+    generator = np.random.default_rng(0)
+    params = jax.tree.map(
+        lambda w: w + generator.normal(0, 0.01, w.shape), initial_params(model, 0)
+    )
+    ids, boxes = generator.integers(0, 99, (2, 6)), np.sort(generator.integers(0, 99, (2, 6, 4)))
+    inputs, at = (ids, boxes, np.array([[1, 1, 1, 2, 2, 0]] * 2)), np.array([[4, 0], [1, 3]])
+    whole, some = (jax.jit(model.apply)({"params": params}, *inputs, at=x) for x in (None, at))
+    np.testing.assert_allclose(some, np.take_along_axis(whole, at[..., None], 1), atol=1e-5)
+
+
+def test_rows_cut_to_their_length_give_the_same_tags(saved, monkeypatch):
+    def scores():
+        return next(Tagger(saved).log_probabilities([Document("d", pages())]))[1]
+
+    whole = scores()
+    monkeypatch.setattr("layoutlm_jax.runtime.row_lengths", lambda width: 4)
+    np.testing.assert_allclose(np.concatenate(scores()), np.concatenate(whole), atol=1e-5)
 
 
 def test_dropout_has_its_rate_and_no_pattern():

@@ -11,6 +11,7 @@ import transformers
 from layoutlm_jax import hub
 from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.configs.base import RELEASED_MODEL
+from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.encoding import encode
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
@@ -48,7 +49,7 @@ def random_batch(seed, classes=5):
     mask = (np.arange(24) < [[24], [15]]).astype(np.int32)
     boxes = np.sort(random.integers(0, 1001, (2, 24, 2, 2)), axis=2).reshape(2, 24, 4)
     ids = random.integers(1, 120, (2, 24)) * mask
-    inputs = Inputs(ids, boxes, mask, np.indices((2, 24))[1], 0 * mask)
+    inputs = Inputs(ids, boxes, mask, np.indices((2, 24))[1], np.zeros((2, 24, COLUMNS), int))
     counted = mask * (random.random((2, 24)) < 0.5)
     return inputs, np.where(counted, random.integers(0, classes, (2, 24)), IGNORED)
 

@@ -71,7 +71,7 @@ def test_a_saved_model_gives_the_same_tags_in_transformers(finished):
     assert not report["missing_keys"] and not report["unexpected_keys"]
     tokenizer = transformers.AutoTokenizer.from_pretrained(finished / "model")
     documents = predictions.read(finished / "predictions.jsonl")
-    tagged = Tagger(SavedModel.load(finished / "model")).tag(documents, valid_only=False)
+    tagged = Tagger(SavedModel.load(finished / "model")).tag(documents, decoder="argmax")
     for line in predictions.to_lines(tagged):
         encoded = tokenizer(list(line["words"]), is_split_into_words=True, return_tensors="pt")
         words = encoded.word_ids()

@@ -24,8 +24,11 @@ _GUESSES_A_PAGE = 5
 _LEAST_GUESS = 1e-3
 
 
-def load(folder: PathLike, *, date_order: str = "") -> "Extractor":
-    """The extractor in a model's folder. `date_order` replaces the one saved with it."""
+def load(folder: PathLike, *, date_order: str = "", dtype: str = "float32") -> "Extractor":
+    """The extractor in a model's folder. `date_order` replaces the one saved with it.
+
+    A `dtype` of "bfloat16" is faster on hardware that multiplies it, and less exact.
+    """
     run_model = absolute(folder) / "model"
     model = SavedModel.load(run_model if (run_model / "config.json").exists() else folder)
     if model.settings.task != "tagging":
@@ -33,16 +36,16 @@ def load(folder: PathLike, *, date_order: str = "") -> "Extractor":
             f"{folder} has no trained tagging head. Train one with: layoutlm-jax train "
             f"--config=own_documents --config.data.dir=FOLDER --config.model.init={folder}"
         )
-    return Extractor(model, date_order)
+    return Extractor(model, date_order, dtype)
 
 
 class Extractor:
-    def __init__(self, model: SavedModel, date_order: str = "") -> None:
+    def __init__(self, model: SavedModel, date_order: str = "", dtype: str = "float32") -> None:
         self.labels = model.settings.labels
         saved = Schema(**model.settings.extraction)
         self.schema = dataclasses.replace(saved, date_order=date_order or saved.date_order)
         self._settings = model.settings
-        self._tagger = Tagger(model)
+        self._tagger = Tagger(model, dtype)
 
     def extract(self, path: PathLike, *, language: str = "eng") -> Extraction:
         """The fields of one file. Raises LayoutLMError if it cannot be read."""

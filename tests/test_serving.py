@@ -1,0 +1,39 @@
+"""The recipe of docs/serving.md, run as it is written."""
+
+import re
+from pathlib import Path
+
+import jax
+import numpy as np
+import onnxruntime
+
+from layoutlm_jax.document import Document, Page
+from layoutlm_jax.models.heads import LayoutLMForTokenClassification
+from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.saved_model import SavedModel, Settings
+from layoutlm_jax.tagger import Tagger
+from tests import small
+
+MANUAL = Path(__file__).parents[1] / "docs/serving.md"
+
+
+def test_onnx_runtime_gives_our_tags(tmp_path, monkeypatch):
+    params = initial_params(LayoutLMForTokenClassification(small.CONFIG), 0)
+    params = jax.tree.map(lambda weight: weight * 10 if weight.ndim > 1 else weight, params)
+    settings = Settings("tagging", labels=("NET", "TAX"))
+    model = SavedModel(small.CONFIG, params, small.tokenizer(), settings)
+    model.save(tmp_path / "runs/payslips/model")
+    monkeypatch.chdir(tmp_path)
+    recipe = {}
+    for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL):
+        exec(code, recipe)
+
+    words = ["net", "pay", "12.50", "", "[SEP]", "total"] * 5
+    page = Page(words, np.random.default_rng(0).integers(0, 1001, (len(words), 4)))
+    ((_, (scores,)),) = Tagger(model).log_probabilities([Document("d", [page])])
+    ours = [settings.scheme.names[best] for best in scores.argmax(axis=1)]
+    assert len(set(ours)) > 1
+    assert recipe["tag"](words, page.boxes.tolist()) == ours
+
+    recipe["session"] = onnxruntime.InferenceSession("int8.onnx")
+    assert np.mean(np.array(recipe["tag"](words, page.boxes.tolist())) == ours) >= 0.8
