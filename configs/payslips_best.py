@@ -10,9 +10,9 @@ def get_config() -> ConfigDict:
     config.data.group_balance = 0.7
     config.data.box_jitter = 0.15
     config.data.generated_payslips = 8
-    config.model.num_layers = 4
+    config.model.num_layers = 2
     config.model.decoder = "one_value"
-    config.train.epochs = 3
+    config.train.epochs = 2
     config.train.batch_size = 4
     config.train.learning_rate = 1.5e-4
     config.train.schedule = "linear"

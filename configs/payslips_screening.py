@@ -1,4 +1,4 @@
-"""Our recipe made small and scored on held-out training customers, for trying changes."""
+"""Our recipe scored on held-out training customers, for trying changes."""
 
 from ml_collections import ConfigDict
 
@@ -14,6 +14,4 @@ def get_config() -> ConfigDict:
     config = payslips_best.get_config()
     config.data.validation_groups = tuple(f"Customer_{number}" for number in _HELD_OUT.split())
     config.data.eval_split = "validation"
-    config.model.num_layers = 2
-    config.train.epochs = 2
     return config
