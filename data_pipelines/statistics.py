@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 
 from layoutlm_jax.document import Document
+from layoutlm_jax.stand_ins import words_shown
 from layoutlm_jax.tokenizer import Tokenizer
 
 Counter = collections.Counter[str]
@@ -27,7 +28,10 @@ class Statistics:
 
 
 def measure(
-    splits: Mapping[str, Iterable[Document]], tokenizer: Tokenizer, window: int
+    splits: Mapping[str, Iterable[Document]],
+    tokenizer: Tokenizer,
+    window: int,
+    number_tokens: bool = False,
 ) -> dict[str, Statistics]:
     result = {}
     earlier_texts: set[bytes] = set()
@@ -40,7 +44,7 @@ def measure(
             is_alone = document.group in ("", document.id)
             groups.add(f"{name}/{document.id}" if is_alone else document.group)
             for page in document.pages:
-                tokens = sum(map(len, tokenizer.pieces(page.words)))
+                tokens = sum(map(len, tokenizer.pieces(words_shown(page, number_tokens))))
                 labelled = {word for span in page.gold for word in range(span.start, span.end)}
                 text = hashlib.blake2b("\0".join(page.words).encode(), digest_size=8).digest()
                 split.pages += 1

@@ -18,7 +18,8 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.initial import initial_params, with_local_attention
-from layoutlm_jax.saved_model import SavedModel, Settings
+from layoutlm_jax.saved_model import SavedModel, Settings, additions
+from layoutlm_jax.stand_ins import words_shown
 from layoutlm_jax.tokenizer import Tokenizer
 from layoutlm_jax.training import loop
 from layoutlm_jax.training.objectives import LayoutLMObjective
@@ -39,7 +40,8 @@ def tokenizer(config: ConfigDict, training: Pages) -> Tokenizer:
     if config.model.vocabulary_size < 1:
         raise LayoutLMError("model.vocabulary_size must be above 0.")
     sample = training.sample(VOCABULARY_PAGES)
-    words = (word for document in sample for page in document.pages for word in page.words)
+    pages = (page for document in sample for page in document.pages)
+    words = (word for page in pages for word in words_shown(page, config.data.number_tokens))
     return Tokenizer.learn(words, config.model.vocabulary_size)
 
 
@@ -92,7 +94,12 @@ def _shape(config: ConfigDict, checkpoint: Path | None, tokenizer: Tokenizer) ->
             intermediate_size=4 * model.hidden_size,
             max_position_embeddings=max(512, config.data.window),
         )
-    shape = hf.to_config(hf.read_config(checkpoint), model.init)
+    content = hf.read_config(checkpoint)
+    shape = hf.to_config(content, model.init)
+    if lost := [field for field in additions(content) if not config[field]]:
+        log.warning(
+            "%s was trained with %s, which this run turns off.", model.init, ", ".join(lost)
+        )
     if config.data.window > shape.max_position_embeddings:
         limit = shape.max_position_embeddings
         raise LayoutLMError(f"{model.init} has {limit} positions. Set data.window={limit}.")
@@ -127,6 +134,11 @@ def feed(
     )
 
 
+def check_data(run: RunFolder, model: SavedModel, digests: Mapping[str, str]) -> None:
+    vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
+    run.check_data({**digests, "vocabulary": vocabulary})
+
+
 def fit(
     config: ConfigDict,
     run: RunFolder,
@@ -135,12 +147,9 @@ def fit(
     training: Sequence[Document],
     batcher: Batcher,
     validate: Callable[[SavedModel], dict[str, float]] | None,
-    digests: Mapping[str, str],
     extras: Sequence[Extra] = (),
 ) -> SavedModel:
-    """The model after training. `digests` are of the data, which a resumed run must share."""
-    vocabulary = hashlib.sha256(model.tokenizer.definition.encode()).hexdigest()
-    run.check_data({**digests, "vocabulary": vocabulary})
+    """The model after training."""
     log.log(
         logging.INFO if run.is_writer else logging.DEBUG,
         "Training %d layers on %s pages, in %s, on %d x %s.",

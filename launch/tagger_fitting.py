@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import grain
 import jax
@@ -11,6 +11,7 @@ from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import TaggingBatcher
+from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.data_pipelines.datasets import folder
 from layoutlm_jax.data_pipelines.feed import Extra
 from layoutlm_jax.data_pipelines.generated import payroll, payslip
@@ -44,14 +45,14 @@ def fit_tagger(
     steps, extras = Recipe(**config.train).steps(per_epoch), []
     if count := data.generated_payslips:
         generate = functools.partial(payroll.generate, config.seed)
-        extras.append((grain.MapDataset.range(steps * count).map(generate), count))
+        generated = grain.MapDataset.range(steps * count).map(generate)
+        extras.append((generated.map(_simplified) if from_values else generated, count))
     if data.unlabelled_dir:
         unlabelled, count = _unlabelled(config), config.train.batch_size
         digests["unlabelled pages"] = unlabelled.digest()
         shuffled = grain.MapDataset.source(unlabelled).shuffle(config.seed)
         extras.append((shuffled[: steps * count], count))
-    if from_values:
-        extras = [(pages.map(_simplified), count) for pages, count in extras]
+    fitting.check_data(run, model, digests)
 
     def answered(pages: Sequence[Document]) -> Sequence[Document]:
         return TaughtPages(pages, teachers) if teachers else pages
@@ -65,7 +66,6 @@ def fit_tagger(
         answered(training),
         batcher(model.tokenizer, model.settings, data.empty_window_share),
         validate,
-        digests,
         [Extra(answered(pages), count) for pages, count in extras],
     )
 
@@ -110,9 +110,19 @@ def _unlabelled(config: ConfigDict) -> Pages:
     files = formats.find_files([root]) if root.is_dir() else []
     reading = {name: config.data[name] for name in ("language", "word_order")}
     chunks = folder.file_chunks(ConfigDict(reading | {"group_pattern": ""}), files, root)
+    if config.task == "values":
+        # Before the pages part, as the largest amount is that of a whole document.
+        chunks = [
+            Chunk(old.name, fingerprint([], old.fingerprint), functools.partial(_simply, old))
+            for old in chunks
+        ]
     if not (pages := Pages(records.prepare(chunks, config.runtime.workers))):
         raise LayoutLMError(f"data.unlabelled_dir: {root} is no folder of readable documents.")
     return pages
+
+
+def _simply(chunk: Chunk) -> Iterator[Document]:
+    return map(_simplified, chunk.read())
 
 
 def _simplified(document: Document) -> Document:

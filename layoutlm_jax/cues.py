@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from layoutlm_jax.stand_ins import Summary
+from layoutlm_jax.stand_ins import Summary, run_on
 
 # The columns of a word's cues. Phrases count from 1, so 0 is none.
 RANK, PHRASE, CAPTION, HEADING, TITLE, OVER_TITLE, FIRST_TRAIT = range(7)
@@ -62,12 +62,8 @@ def cues_of(words: Summary) -> Cues:
 
 
 def _phrase_starts(words: Summary) -> Bool[np.ndarray, " words"]:
-    left, top, right, bottom = words.boxes.T
-    letter = (right - left) / np.maximum([len(word) for word in words.shown], 1)
-    gap = left[1:] - right[:-1]
-    close = np.abs(gap) <= 2 * np.maximum(letter[1:], letter[:-1])
-    level = (top[1:] <= bottom[:-1]) & (top[:-1] <= bottom[1:])
-    return np.append(True, ~(close & level) | words.is_number[1:] | words.is_number[:-1])
+    close = run_on(words.shown.tolist(), words.boxes, letters=2)
+    return np.append(True, ~close | words.is_number[1:] | words.is_number[:-1])
 
 
 def _leftmost(neighbours: Int[np.ndarray, " phrases"]) -> np.ndarray:

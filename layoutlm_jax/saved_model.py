@@ -36,11 +36,6 @@ class Settings:
     def scheme(self) -> TagScheme:
         return TagScheme(self.labels, self.overlapping)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether transformers, with its one softmax and the pages' own words, tags as we do."""
-        return not (self.overlapping or self.number_tokens or self.extraction.get("simple_words"))
-
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """What the model sees of a page, in training and in use alike."""
         return encode(page, tokenizer, self.window, self.overlap, self.number_tokens)
@@ -56,6 +51,14 @@ class SavedModel:
     tokenizer: Tokenizer
     settings: Settings
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether transformers, with its one softmax and the pages' own words, tags as we do."""
+        settings = self.settings
+        reads_otherwise = settings.number_tokens or settings.extraction.get("simple_words")
+        has_additions = self.config.relative_attention or self.config.captions
+        return not (settings.overlapping or reads_otherwise or has_additions)
+
     def save(self, folder: files.PathLike) -> None:
         tensors = safetensors.numpy.save(hf.to_tensors(self.params), {"format": "pt"})
         files.write_file(f"{folder}/model.safetensors", tensors)
@@ -66,11 +69,8 @@ class SavedModel:
     def _description(self) -> dict[str, Any]:
         tags = self.settings.scheme.names if self.settings.task == "tagging" else []
         names = {"id2label": dict(enumerate(tags)), "label2id": {t: i for i, t in enumerate(tags)}}
-        is_plain = self.settings.is_plain and not (
-            self.config.relative_attention or self.config.captions
-        )
         return {
-            "model_type": "layoutlm" if is_plain else "layoutlm-jax",
+            "model_type": "layoutlm" if self.is_plain else "layoutlm-jax",
             "architectures": [_NETWORKS[self.settings.task].__name__],
             "hidden_act": "gelu",
             "pad_token_id": self.tokenizer.pad,
@@ -88,6 +88,16 @@ class SavedModel:
         if missing:
             raise LayoutLMError(f"{source} lacks {', '.join(missing[:20])}. Copy it again.")
         return cls(config, params, Tokenizer.load(folder), settings)
+
+
+def additions(content: dict[str, Any]) -> list[str]:
+    """The config fields of the additions that a model's config.json says it was trained with."""
+    used = {
+        "data.number_tokens": content.get(_SECTION, {}).get("number_tokens"),
+        "model.captions": content.get("captions"),
+        "model.relative_attention": content.get("relative_attention"),
+    }
+    return [field for field, is_on in used.items() if is_on]
 
 
 def _settings(content: dict[str, Any], source: files.PathLike) -> Settings:

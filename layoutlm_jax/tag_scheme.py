@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from layoutlm_jax.document import Span
 from layoutlm_jax.labels import tag_names, to_spans
@@ -60,11 +60,18 @@ class TagScheme:
         spans = []
         for labels, track in zip(self.tracks, np.hsplit(scores, len(self.tracks)), strict=True):
             path = _viterbi(track) if valid_only else track.argmax(axis=1)
+            for word in np.flatnonzero(follows(track)):
+                path[word] = path[word - 1] + path[word - 1] % 2
             if path.any():
                 names = tag_names(labels)
                 found = to_spans([names[tag] for tag in path])
                 spans += [s._replace(confidence=_probability(s, path, track)) for s in found]
         return sorted(spans, key=lambda span: span.start)
+
+
+def follows(scores: LogProbabilities) -> Bool[np.ndarray, " words"]:
+    """The words whose scores are `continued` ones, and so no evidence of their own."""
+    return np.isneginf(scores[:, 1])
 
 
 def _viterbi(scores: LogProbabilities) -> Int[np.ndarray, " words"]:
@@ -89,7 +96,7 @@ def _viterbi(scores: LogProbabilities) -> Int[np.ndarray, " words"]:
 
 def _probability(span: Span, path: np.ndarray, scores: LogProbabilities) -> float:
     """That the span's words have these tags, and that the next word does not continue it."""
-    words = np.arange(span.start, span.end)
+    words = span.start + np.flatnonzero(~follows(scores[span.start : span.end]))
     inside = path[span.start] + path[span.start] % 2
     continues = np.exp(scores[span.end, inside]) if span.end < len(scores) else 0.0
     return float(np.exp(scores[words, path[words]].sum()) * (1 - continues))

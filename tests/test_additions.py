@@ -13,12 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from layoutlm_jax import cues
+from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.augmentation import balanced_order, moved
 from layoutlm_jax.data_pipelines.generated import payroll, payslip
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding import encode
 from layoutlm_jax.extraction.values import kind_of
-from layoutlm_jax.launch import evaluate, train
+from layoutlm_jax.launch import evaluate, fitting, train
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
 from layoutlm_jax.models.initial import initial_params
 from layoutlm_jax.saved_model import SavedModel, Settings
@@ -51,6 +52,30 @@ def test_numbers_are_named_by_size_and_ranked_among_their_kind():
     assert summary.ranks.tolist() == [0, 3, 2, 3, 1, 0, -3, 0, -2, 0, -1]
     assert summary.sources.tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 11, 12]
     assert summary.boxes[8].tolist() == [8 * words.index("13"), 0, 8 * words.index(" paid"), 12]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Jan 1 - Jan 15, 2024", "Jan 1 - 1999"),
+        ("01 Mar - 15 Mar 2024", "01 Mar - 1999"),
+        ("Rate 12.10 Mar 15 2024", "Rate ten 1999"),
+        ("Total 1,200.05 March 2024", "Total thousand March 2024"),
+        ("no 12\nMarch 15, 24", "no 12 1999"),
+        ("12          March 2024", "12 March 2024"),
+        ("Save $$$ $", "Save $ $"),
+        ("Year-to-date Y.T.D. भुगतान", "Year-to-date Y.T.D. भुगतान"),
+    ],
+)
+def test_a_stand_in_swallows_no_other_word(text, shown):
+    assert " ".join(summarize(typed(text)).shown) == shown
+
+
+def test_a_learned_vocabulary_has_the_stand_ins(tmp_path):
+    small.write_pages(tmp_path, 6)
+    config = small.config(tmp_path, data__number_tokens=True)
+    tokenizer = fitting.tokenizer(config, records.pages(config.data, "train"))
+    assert [len(pieces) for pieces in tokenizer.pieces(["thousand", "1999"])] == [1, 1]
 
 
 def test_a_number_knows_its_caption_heading_and_table():
@@ -100,12 +125,17 @@ def answering(logits):
     return params
 
 
-def test_a_date_of_several_words_is_tagged_whole():
-    document = Document("d", [typed("net 13 Feb 2024 pay")])
-    (result,) = tagger(small.CONFIG, answering([0, 0, 0, 9, 0])).tag([document])
-    spans = result.pages[0].predicted
-    assert [span[:3] for span in spans] == [("TAX", 0, 1), ("TAX", 1, 4), ("TAX", 4, 5)]
-    assert all(0.99 < span.confidence <= 1 for span in spans)
+@pytest.mark.parametrize("decoder", ["viterbi", "argmax"])
+def test_a_date_of_several_words_is_tagged_whole_and_as_surely_as_one_word(decoder):
+    def spans(probabilities):
+        model = tagger(small.CONFIG, answering(np.log(probabilities)))
+        (result,) = model.tag([Document("d", [typed("net 13 Feb 2024 pay")])], decoder)
+        return result.pages[0].predicted
+
+    found = spans([0.2, 1e-9, 1e-9, 0.8, 1e-9])
+    assert [span[:3] for span in found] == [("TAX", 0, 1), ("TAX", 1, 4), ("TAX", 4, 5)]
+    assert [span.confidence for span in found] == pytest.approx([0.8] * 3, abs=1e-5)
+    assert all(span.start != 2 for span in spans([0.4, 1e-9, 1e-9, 0.35, 0.25]))
 
 
 @pytest.mark.parametrize(("logit", "kept"), [(2, [0, 2]), (9, [0, 1, 2])])
@@ -175,7 +205,9 @@ def test_balance_moves_from_pages_to_groups():
     assert sorted(counts.values()) == [33, 33, 34]
 
 
-def test_a_run_with_every_addition_scores_the_same_once_saved_and_is_not_plain(tmp_path, capsys):
+def test_a_run_with_every_addition_scores_the_same_once_saved_and_is_not_plain(
+    tmp_path, capsys, caplog
+):
     small.write_pages(tmp_path / "data/train", 6)
     small.write_pages(tmp_path / "data/test", 3)
     additions = {
@@ -194,3 +226,7 @@ def test_a_run_with_every_addition_scores_the_same_once_saved_and_is_not_plain(t
     assert json.loads(capsys.readouterr().out)["per_label"] == scores["per_label"]
     with pytest.raises(ValueError, match="layoutlm-jax"):
         transformers.AutoConfig.from_pretrained(tmp_path / "run/model")
+
+    plain = small.config(tmp_path / "data", model__init=tmp_path / "run/model")
+    fitting.initial_model(plain, small.tokenizer(), Settings("tagging"))
+    assert "model.captions, model.relative_attention, which this run turns off" in caplog.text

@@ -53,6 +53,24 @@ def test_answers_are_the_mean_of_the_teachers_softened_probabilities(school):
     np.testing.assert_allclose(page.answers[:, 0], expected, atol=1e-3)
 
 
+def test_an_extended_student_ends_as_one_that_never_stopped(school, tmp_path):
+    changes = {
+        "model__teachers": school / "teacher/model",
+        "data__unlabelled_dir": school / "unlabelled",
+        "data__generated_payslips": 1,
+        "data__group_balance": 0.5,
+        "data__box_jitter": 0.1,
+    }
+    for name, epochs in (("whole", 2), ("extended", 1), ("extended", 2)):
+        run_experiment(
+            small.config(school / "data", train__epochs=epochs, **changes), tmp_path / name
+        )
+    whole, extended = (
+        tmp_path / name / "model/model.safetensors" for name in ("whole", "extended")
+    )
+    assert whole.read_bytes() == extended.read_bytes()
+
+
 def test_a_student_does_not_resume_under_a_changed_teacher(school, tmp_path):
     folder = shutil.copytree(school / "teacher/model", tmp_path / "teacher")
     config = small.config(school / "data", model__teachers=folder)

@@ -146,6 +146,14 @@ def test_masked_lm_at_some_tokens_gives_their_logits_among_all():
     np.testing.assert_allclose(some, np.take_along_axis(whole, at[..., None], 1), atol=1e-5)
 
 
+def test_tagging_in_bf16_is_close_to_float32(saved):
+    exact, rounded = (
+        next(Tagger(saved, dtype).log_probabilities([Document("d", pages()[:1])]))[1][0]
+        for dtype in ("float32", "bfloat16")
+    )
+    assert 0 < np.abs(exact - rounded).max() < 0.2
+
+
 def test_rows_cut_to_their_length_give_the_same_tags(saved, monkeypatch):
     def scores():
         return next(Tagger(saved).log_probabilities([Document("d", pages())]))[1]

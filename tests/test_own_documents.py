@@ -86,6 +86,12 @@ def inbox(tmp_path_factory):
     return write_folder(tmp_path_factory.mktemp("inbox"), range(100, 106))
 
 
+def test_a_student_learns_the_values_from_unlabelled_documents_too(run, inbox, tmp_path):
+    config = tiny_config(files.read_json(run / "config.json")["data"]["dir"])
+    config.model.teachers, config.data.unlabelled_dir = (str(run / "model"),), str(inbox)
+    assert run_experiment(config, tmp_path)["accuracy"] > 0.9
+
+
 def test_types_are_inferred_and_saved_with_a_calibration(run):
     schema = layoutlm_jax.load(run / "model").schema
     assert (schema.amounts, schema.dates) == (["total"], ["start", "end"])

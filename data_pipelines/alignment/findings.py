@@ -13,7 +13,7 @@ from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.extraction.value_table import as_text
 from layoutlm_jax.extraction.values import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
-from layoutlm_jax.stand_ins import MONEY, stand_in
+from layoutlm_jax.stand_ins import is_money
 
 
 class Miss(NamedTuple):
@@ -35,8 +35,7 @@ class Findings:
             for page in document.pages:
                 for span in page.gold:
                     self._found[document.id].add(span.label)
-                    is_money = stand_in(page.words[span.end - 1]) == MONEY
-                    self._as_money[span.label].append(is_money)
+                    self._as_money[span.label].append(is_money(page.words[span.end - 1]))
         self.labels = tuple(label for label in split.table.labels if label in self._as_money)
 
     def fields(self, declared: Mapping[str, Any]) -> dict[str, Any]:

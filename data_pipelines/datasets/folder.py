@@ -64,7 +64,9 @@ def split_folder(data: ConfigDict, split: str) -> epath.Path | None:
         return next((path for path in spellings if path.is_dir()), None)
 
     if subfolder(data.train_split):
-        if data.validation_share and (unused := subfolder("validation")):
+        if (data.validation_share or data.validation_groups) and (
+            unused := subfolder("validation")
+        ):
             _warn_once(
                 f"{unused} is not read: data.validation_share cuts the validation part out of the "
                 "training split. To score that folder, set data.validation_share=0 and "

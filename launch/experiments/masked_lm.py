@@ -36,9 +36,9 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     model = fitting.initial_model(config, tokenizer, fitting.settings(config, "masked_lm"))
     batcher = MaskingBatcher(tokenizer, model.settings, config.data.mask_share)
     objective = MaskedLM(model.config)
-    digests = {"pages": training.digest()}
+    fitting.check_data(run, model, {"pages": training.digest()})
     model = fitting.fit(
-        config, run, model, objective, training, batcher, validate if watched else None, digests
+        config, run, model, objective, training, batcher, validate if watched else None
     )
     if run.is_writer:
         model.save(run.model)
@@ -53,7 +53,9 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 def describe(config: ConfigDict) -> str:
     data = splits.for_run(config.data, config.runtime.workers)
     tokenizer = fitting.tokenizer(config, data[config.data.train_split])
-    return format_statistics(measure(data, tokenizer, config.data.window), labelled=False)
+    return format_statistics(
+        measure(data, tokenizer, config.data.window, config.data.number_tokens), labelled=False
+    )
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:

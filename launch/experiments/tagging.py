@@ -34,7 +34,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
     scored = splits.scored_split(config.data, data)
     tokenizer = fitting.tokenizer(config, training)
-    sizes = measure(data, tokenizer, config.data.window)
+    sizes = measure(data, tokenizer, config.data.window, config.data.number_tokens)
     labels = _labels(config, sizes[config.data.train_split])
     fields = config.fields.to_dict()
     settings = dataclasses.replace(
@@ -70,7 +70,10 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 def statistics(config: ConfigDict) -> dict[str, Statistics]:
     data = splits.for_run(config.data, config.runtime.workers)
     return measure(
-        data, fitting.tokenizer(config, data[config.data.train_split]), config.data.window
+        data,
+        fitting.tokenizer(config, data[config.data.train_split]),
+        config.data.window,
+        config.data.number_tokens,
     )
 
 

@@ -51,10 +51,11 @@ def is_date(text: str) -> bool:
     )
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str, whole_years: bool = False) -> Iterator[Found]:
+    """With `whole_years`, a date that names its month needs a year of four digits."""
     yield from find_numeric(text)
     if re.search(r"[^\W\d]{3}", text):
-        yield from _find_named(text)
+        yield from _find_named(text, whole_years)
 
 
 def find_numeric(text: str) -> Iterator[Found]:
@@ -68,8 +69,8 @@ def find_numeric(text: str) -> Iterator[Found]:
             yield Found(*match.span(), valid)
 
 
-def _find_named(text: str) -> Iterator[Found]:
-    months, pattern = _named_dates()
+def _find_named(text: str, whole_years: bool) -> Iterator[Found]:
+    months, pattern = _named_dates(whole_years)
     for match in pattern.finditer(text):
         parts = {name[:-1]: part for name, part in match.groupdict().items() if part}
         month = str(months.get(parts["month"].lower(), 0))
@@ -78,7 +79,7 @@ def _find_named(text: str) -> Iterator[Found]:
 
 
 @functools.cache
-def _named_dates() -> tuple[dict[str, int], re.Pattern[str]]:
+def _named_dates(whole_years: bool) -> tuple[dict[str, int], re.Pattern[str]]:
     months = {
         name.rstrip(".").lower(): number
         for language in reversed(LANGUAGES)
@@ -87,7 +88,7 @@ def _named_dates() -> tuple[dict[str, int], re.Pattern[str]]:
     }
     month = rf"(?<![^\W\d])(?P<month#>{'|'.join(map(re.escape, months))})(?![^\W\d])"
     day = r"(?<!\d)(?P<day#>\d\d?)(?!\d)(?: ?(?:st|nd|rd|th|er))?"
-    year = r"(?P<year#>\d{4}|\d\d)(?![\d:])"
+    year = r"(?P<year#>\d{4}" + r"|\d\d" * (not whole_years) + r")(?![\d:])"
     gap = r"[ ,./'’-]{0,3}(?:(?:of|de) )?"
     spellings = ((day, month, year), (month, day, year), (r"(?<!\d)(?P<year#>\d{4})", month, day))
     either = (gap.join(parts).replace("#", str(index)) for index, parts in enumerate(spellings))

@@ -17,7 +17,7 @@ from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.files import PathLike, absolute
 from layoutlm_jax.readers import formats
 from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tag_scheme import LogProbabilities
+from layoutlm_jax.tag_scheme import LogProbabilities, follows
 from layoutlm_jax.tagger import Tagger
 
 _GUESSES_A_PAGE = 5
@@ -108,7 +108,8 @@ class Extractor:
         spans = {span[:3]: span for span in scheme.decode(scores)}
         for label in sorted({*self.schema.required} & {*self.schema.once}):
             begin = scheme.names.index(f"B-{label}")
-            for guess in _guesses(label, np.exp(scores[:, begin]), np.exp(scores[:, begin + 1])):
+            continues = np.where(follows(scores), 1.0, np.exp(scores[:, begin + 1]))
+            for guess in _guesses(label, np.exp(scores[:, begin]), continues):
                 spans.setdefault(guess[:3], guess)
         return sorted(spans.values(), key=lambda span: span.start)
 

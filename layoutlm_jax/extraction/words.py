@@ -9,7 +9,7 @@ import numpy as np
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.extraction import dates
 from layoutlm_jax.readers.order import upright
-from layoutlm_jax.stand_ins import LARGEST_MONEY, MONEY, amount, stand_in
+from layoutlm_jax.stand_ins import LARGEST_MONEY, amount, is_money
 
 _CAPTION = re.compile(r"[^\W\d]{2}\.?[:#]+(?=[^\W_]|[$€£(])|^#(?=\d)")
 
@@ -22,7 +22,7 @@ def split_joined(document: Document) -> Document:
 def simplified(document: Document) -> Document:
     """The pages upright, with a mark for the largest amount, which no single page could tell."""
     distinct = {word for page in document.pages for word in page.words}
-    money = {word: amount(word) for word in distinct if stand_in(word) == MONEY != word}
+    money = {word: amount(word) for word in distinct if is_money(word)}
     largest = max(money.values(), default=None)
     marks = {word: LARGEST_MONEY for word, value in money.items() if value == largest}
     pages = [

@@ -62,8 +62,9 @@ def train(
         _caught() as signals,
     ):
         saved_at = started_at = time.perf_counter()
-        for step, update in zip(range(done + 1, steps + 1), feed.from_step(done), strict=False):
-            rate = recipe.rate(step - 1, steps)
+        updates = feed.from_step(done)
+        for step in range(done + 1, steps + 1):
+            update, rate = next(updates), recipe.rate(step - 1, steps)
             with _traced(run) if step == profile_step else contextlib.nullcontext():
                 values = stepper.step(update, step, rate)
             if not all(map(math.isfinite, values.values())):
