@@ -31,7 +31,7 @@ def cues_of(words: Summary) -> Cues:
         [np.minimum.reduceat(corners[:, :2], first), np.maximum.reduceat(corners[:, 2:], first)]
     )
     ranks, numbers = words.ranks[first], words.is_number[first]
-    texts = np.logical_or.reduceat(_has_letters(words.shown), first) & ~numbers
+    texts = np.logical_or.reduceat(_has_letters(words.shown.tolist()), first) & ~numbers
     leftwards, upwards = _distances(boxes)
 
     def nearest_text(distances: Distances) -> tuple[np.ndarray, np.ndarray, Distances]:

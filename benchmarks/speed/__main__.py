@@ -100,7 +100,7 @@ def _inference(
     layers: int, pages: Sequence[Page], rate: float, options: argparse.Namespace
 ) -> None:
     # A batch's pages one by one, for latency. Then all in batches, for throughput.
-    inputs = [[page] for page in pages[:BATCH]]
+    inputs: list[Sequence[Page]] = [[page] for page in pages[:BATCH]]
     inputs += [pages[start : start + BATCH] for start in range(0, len(pages), BATCH)]
     with tempfile.TemporaryDirectory() as folder:
         model = _saved("tagging", layers, options.dtype, folder)
