@@ -1,4 +1,4 @@
-"""Our recipe for PAYSLIPS."""
+"""Our recipe for PAYSLIPS. docs/results.md has what each part is worth."""
 
 from ml_collections import ConfigDict
 
