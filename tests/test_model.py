@@ -6,7 +6,6 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
-from flax import linen as nn
 
 from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.cues import COLUMNS
@@ -19,7 +18,6 @@ from layoutlm_jax.models.attention import attend
 from layoutlm_jax.models.dropout import keep_mask
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
 from layoutlm_jax.models.initial import initial_params
-from layoutlm_jax.models.norm import LayerNorm
 from layoutlm_jax.saved_model import SavedModel, Settings
 from layoutlm_jax.tagger import Tagger
 from layoutlm_jax.training.objectives import MaskedBatch, MaskedLM, TaggedBatch, Tagging
@@ -118,20 +116,6 @@ def test_attention_with_dropout_has_the_gradients_of_the_plain_formula():
     results = [jax.jit(jax.grad(f, (0, 1, 2, 3)))(query, key, value, bias) for f in (plain, ours)]
     for expected, gradient in zip(*results, strict=True):
         np.testing.assert_allclose(gradient, expected, atol=1e-5)
-
-
-def test_layer_norm_has_the_values_and_gradients_of_the_one_in_flax():
-    inputs, weights, (scale, bias, _) = np.random.default_rng(0).normal(size=(3, 3, 8)).astype("f")
-
-    def measure(norm):
-        def loss(params, inputs):
-            return (norm.apply({"params": params}, inputs) * weights).sum()
-
-        return jax.value_and_grad(loss, (0, 1))({"scale": scale, "bias": bias}, inputs)
-
-    ours, theirs = (jax.tree.leaves(measure(norm(1e-3))) for norm in (LayerNorm, nn.LayerNorm))
-    for found, expected in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_masked_lm_at_some_tokens_gives_their_logits_among_all():

@@ -11,7 +11,6 @@ from layoutlm_jax.models.captions import Captions, Cues, Hidden
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.matmul import Dense, normal
-from layoutlm_jax.models.norm import LayerNorm
 from layoutlm_jax.models.relations import Relations, RelativeBias, relations
 
 Ids = Int[Array, "rows tokens"]
@@ -134,8 +133,8 @@ class Layer(nn.Module):
         return layer_norm(config, "output_norm")(hidden + dropout(output, seeds[2], rate))
 
 
-def layer_norm(config: LayoutLMConfig, name: str) -> LayerNorm:
-    return LayerNorm(config.layer_norm_eps, name=name)
+def layer_norm(config: LayoutLMConfig, name: str) -> nn.LayerNorm:
+    return nn.LayerNorm(epsilon=config.layer_norm_eps, use_fast_variance=False, name=name)
 
 
 def gelu(values: Array) -> Array:

@@ -43,7 +43,7 @@ def product(a: Array, b: Array, dtype: str, subscripts: str = "...mk,...kn->...m
     # Accelerators round float32 inputs unless told not to, which would break parity.
     precision = "highest" if dtype == "float32" else None
     a, b = a.astype(dtype), b.astype(dtype)
-    return barrier(
+    return _barrier(
         jnp.einsum(subscripts, a, b, precision=precision, preferred_element_type=jnp.float32)
     )
 
@@ -55,13 +55,11 @@ def product_right_transposed(a: Array, b: Array, dtype: str) -> Array:
 
 def product_left_transposed(a: Array, b: Array, dtype: str) -> Array:
     """aᵀ · b. Flattening the transpose is what gives its copy the usual layout."""
-    if dtype == "float32" and a.ndim == 2:
-        return product(a, b, dtype, "km,kn->mn")  # This form has a fast kernel of its own.
     flipped = a.astype(dtype).mT
-    return product(barrier(flipped.ravel()).reshape(flipped.shape), b, dtype)
+    return product(_barrier(flipped.ravel()).reshape(flipped.shape), b, dtype)
 
 
-def barrier(a: Array) -> Array:
+def _barrier(a: Array) -> Array:
     return jax.lax.optimization_barrier(a) if jax.default_backend() == "cpu" else a
 
 
