@@ -105,6 +105,13 @@ def with_additions(config: ConfigDict) -> ConfigDict:
     return config
 
 
+def with_augmentation(config: ConfigDict) -> ConfigDict:
+    """So that neither the largest customers nor exact places are learned by heart."""
+    config.data.group_balance = 0.7
+    config.data.box_jitter = 0.15
+    return config
+
+
 def masked_lm() -> ConfigDict:
     """Pre-training from random weights."""
     config = layoutlm("masked_lm")

@@ -6,10 +6,8 @@ from layoutlm_jax.configs import base
 
 
 def get_config() -> ConfigDict:
-    config = base.with_additions(base.tagging())
+    config = base.with_augmentation(base.with_additions(base.tagging()))
     config.data.validation_share = 0.15
-    config.data.group_balance = 0.7
-    config.data.box_jitter = 0.15
     config.train.batch_size = 8
     config.train.learning_rate = 1e-4
     config.train.schedule = "linear"

@@ -6,9 +6,7 @@ from layoutlm_jax.configs import base, payslips
 
 
 def get_config() -> ConfigDict:
-    config = base.with_additions(payslips.get_config())
-    config.data.group_balance = 0.7
-    config.data.box_jitter = 0.15
+    config = base.with_augmentation(base.with_additions(payslips.get_config()))
     config.data.generated_payslips = 8
     config.model.num_layers = 2
     config.model.decoder = "one_value"

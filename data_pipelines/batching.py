@@ -41,12 +41,20 @@ class TaggingBatcher(Batcher):
 
     def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
         tags = self.settings.scheme.encode(page.gold, len(page.words))
-        examples = [
-            (window, np.where(window.words[:, None] == NO_WORD, IGNORED, tags[window.words]))
-            for window in self.windows(page)
-        ]
         return [
-            e for e in examples if e[1].max() > 0 or generator.random() < self.empty_window_share
+            (window, np.where(window.words[:, None] == NO_WORD, IGNORED, tags[window.words]))
+            for window in self.kept_windows(page, tags, generator)
+        ]
+
+    def kept_windows(
+        self, page: Page, tags: np.ndarray, generator: np.random.Generator
+    ) -> list[Window]:
+        """Those with a field, and a share of the others."""
+        return [
+            window
+            for window in self.windows(page)
+            if tags[window.words[window.words != NO_WORD]].any()
+            or generator.random() < self.empty_window_share
         ]
 
     def rows(self, examples: Sequence[Example], multiple: int) -> TaggedBatch:

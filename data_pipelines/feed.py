@@ -59,7 +59,11 @@ def page_feed(
         for rows, examples in stream:
             yield Update(micro_batches(rows, updates.rows_at_once, row_lengths), examples)
 
-    return Feed(updates.steps_per_epoch, from_step)
+    return Feed(steps_per_epoch(len(pages), batch_size), from_step)
+
+
+def steps_per_epoch(pages: int, batch_size: int) -> int:
+    return math.ceil(pages / batch_size)
 
 
 def micro_batches(rows: Any, rows_at_once: int, row_lengths: int) -> list[Any]:
@@ -79,16 +83,12 @@ class _Updates:
     host: tuple[int, int]
     rows_at_once: int
 
-    @property
-    def steps_per_epoch(self) -> int:
-        return math.ceil(self.pages / self.batch_size)
-
     def rows(self, step: int) -> tuple[object, int]:
         """This host's rows, and the number of pages over all hosts.
 
         A page's masks depend on its place in the stream alone, so not on the number of hosts.
         """
-        epoch, batch = divmod(step, self.steps_per_epoch)
+        epoch, batch = divmod(step, steps_per_epoch(self.pages, self.batch_size))
         places = range(epoch * self.pages, (epoch + 1) * self.pages)
         places = places[batch * self.batch_size :][: self.batch_size]
         drawn = [(self.shuffled, place, [self.seed, place]) for place in places]

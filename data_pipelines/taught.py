@@ -56,14 +56,9 @@ class TaughtPages(Sequence[Document]):
 class TaughtBatcher(TaggingBatcher):
     def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
         assert isinstance(page, TaughtPage)
-        examples = [
-            (window, page.answers[window.words] * (window.words != NO_WORD)[:, None, None])
-            for window in self.windows(page)
-        ]
         return [
-            example
-            for example in examples
-            if example[1].argmax(axis=-1).any() or generator.random() < self.empty_window_share
+            (window, page.answers[window.words] * (window.words != NO_WORD)[:, None, None])
+            for window in self.kept_windows(page, page.answers.argmax(axis=-1), generator)
         ]
 
     def rows(self, examples: Sequence[Example], multiple: int) -> TaggedBatch:

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 import grain
@@ -13,7 +12,7 @@ from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import TaggingBatcher
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.data_pipelines.datasets import folder
-from layoutlm_jax.data_pipelines.feed import Extra
+from layoutlm_jax.data_pipelines.feed import Extra, steps_per_epoch
 from layoutlm_jax.data_pipelines.generated import payroll, payslip
 from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.data_pipelines.taught import TaughtBatcher, TaughtPages
@@ -41,8 +40,8 @@ def fit_tagger(
     teachers = [_teacher(source, model, from_values) for source in config.model.teachers]
     digests = {"pages": training.digest(), "teachers": _digest(teachers)}
 
-    per_epoch = math.ceil(len(training) / config.train.batch_size)
-    steps, extras = Recipe(**config.train).steps(per_epoch), []
+    recipe, extras = Recipe(**config.train), []
+    steps = recipe.steps(steps_per_epoch(len(training), recipe.batch_size))
     if count := data.generated_payslips:
         generate = functools.partial(payroll.generate, config.seed)
         generated = grain.MapDataset.range(steps * count).map(generate)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from layoutlm_jax.document import merged_boxes
 from layoutlm_jax.stand_ins import Summary, run_on
 
 # The columns of a word's cues. Phrases count from 1, so 0 is none.
@@ -26,10 +27,7 @@ def cues_of(words: Summary) -> Cues:
     """Takes time by the square of the words, so give it a window's and not a page's."""
     starts = _phrase_starts(words)
     first = np.flatnonzero(starts)
-    corners = words.boxes.astype(np.float32)
-    boxes = np.hstack(
-        [np.minimum.reduceat(corners[:, :2], first), np.maximum.reduceat(corners[:, 2:], first)]
-    )
+    boxes = merged_boxes(words.boxes, first).astype(np.float32)
     ranks, numbers = words.ranks[first], words.is_number[first]
     texts = np.logical_or.reduceat(_has_letters(words.shown.tolist()), first) & ~numbers
     leftwards, upwards = _distances(boxes)

@@ -110,6 +110,13 @@ def box_array(boxes: ArrayLike) -> np.ndarray:
     return array.reshape(-1, 4)
 
 
+def merged_boxes(boxes: np.ndarray, starts: Int[np.ndarray, " runs"]) -> np.ndarray:
+    """The box around each run of boxes, from one start to the next."""
+    return np.hstack(
+        [np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)]
+    )
+
+
 def _checked_words(words: Sequence[str]) -> tuple[str, ...]:
     if len(words) > MAX_WORDS:
         raise LayoutLMError(f"{len(words):,} words on one page; the limit is {MAX_WORDS:,}.")

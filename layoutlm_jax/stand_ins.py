@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int
 
-from layoutlm_jax.document import Page
+from layoutlm_jax.document import Page, merged_boxes
 from layoutlm_jax.extraction import amounts, dates
 
 # One token each in the released vocabulary, with a meaning close to theirs.
@@ -65,12 +65,9 @@ def summarize(page: Page) -> Summary:
             shown[first], ranks[first], starts[first + 1 : last + 1] = _DATE, -rank, False
 
     sources = np.flatnonzero(starts)
-    corners = (
-        np.minimum.reduceat(page.boxes[:, :2], sources),
-        np.maximum.reduceat(page.boxes[:, 2:], sources),
-    )
+    boxes = merged_boxes(page.boxes, sources)
     is_number |= ranks != 0
-    return Summary(shown[sources], np.hstack(corners), sources, ranks[sources], is_number[sources])
+    return Summary(shown[sources], boxes, sources, ranks[sources], is_number[sources])
 
 
 def words_shown(page: Page, number_tokens: bool) -> Sequence[str]:

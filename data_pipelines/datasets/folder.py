@@ -64,12 +64,13 @@ def split_folder(data: ConfigDict, split: str) -> epath.Path | None:
         return next((path for path in spellings if path.is_dir()), None)
 
     if subfolder(data.train_split):
-        if (data.validation_share or data.validation_groups) and (
-            unused := subfolder("validation")
-        ):
+        cutting = [
+            f"data.{name}" for name in ("validation_share", "validation_groups") if data[name]
+        ]
+        if cutting and (unused := subfolder("validation")):
             _warn_once(
-                f"{unused} is not read: data.validation_share cuts the validation part out of the "
-                "training split. To score that folder, set data.validation_share=0 and "
+                f"{unused} is not read: the validation part is cut out of the training split. To "
+                f"score that folder, turn off {' and '.join(cutting)}, and set "
                 "data.eval_split=validation."
             )
         return subfolder(split)

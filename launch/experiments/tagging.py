@@ -21,7 +21,7 @@ from layoutlm_jax.extraction.settings import extraction_settings
 from layoutlm_jax.launch import fitting
 from layoutlm_jax.launch.tagger_fitting import fit_tagger
 from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tagger import DECODERS, Tagger
+from layoutlm_jax.tagger import DECODERS, PAGES_AT_ONCE, Tagger
 from layoutlm_jax.training import cluster, parallel
 from layoutlm_jax.training.run_folder import RunFolder
 
@@ -135,20 +135,24 @@ def _score(
 ) -> dict[str, Any]:
     """The split's scores. Its predictions go to `run`, if that is given."""
     tagger = Tagger(model)
-    list(tagger.tag(pages[:1]))  # Compiles, which the timing must not include.
-    started = time.perf_counter()
     tagged = _tag(tagger, pages, _decoder(config))
-    milliseconds = 1000 * (time.perf_counter() - started) * parallel.host()[1] / len(pages)
-
     scores = entity_scores.score(tagged)
     unseen = sorted({*scores["per_label"]} - {*model.settings.labels})
-    scores |= {"split": split, "unseen_labels": unseen, "ms_per_page": milliseconds}
+    scores |= {"split": split, "unseen_labels": unseen, "ms_per_page": _latency(tagger, pages)}
     if run and run.is_writer:
         lines = predictions.to_lines(tagged, model.settings.overlapping)
         files.write_json_lines(run.predictions, lines)
         if config.data.name == "docile":
             scores["kile"] = _official(config, tagged, split, run)
     return scores
+
+
+def _latency(tagger: Tagger, pages: Pages) -> float:
+    """Milliseconds a page, on the first that `_tag` gave host 0: their shapes are compiled."""
+    again = pages[:: parallel.host()[1]][:PAGES_AT_ONCE]
+    started = time.perf_counter()
+    list(tagger.tag(again))
+    return 1000 * (time.perf_counter() - started) / len(again)
 
 
 def _official(config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder) -> Any:

@@ -106,9 +106,10 @@ class Extractor:
         """The likeliest valid tagging, and runners-up for labels that occur exactly once."""
         scheme = self._settings.scheme
         spans = {span[:3]: span for span in scheme.decode(scores)}
+        follows_another = follows(scores)
         for label in sorted({*self.schema.required} & {*self.schema.once}):
             begin = scheme.names.index(f"B-{label}")
-            continues = np.where(follows(scores), 1.0, np.exp(scores[:, begin + 1]))
+            continues = np.where(follows_another, 1.0, np.exp(scores[:, begin + 1]))
             for guess in _guesses(label, np.exp(scores[:, begin]), continues):
                 spans.setdefault(guess[:3], guess)
         return sorted(spans.values(), key=lambda span: span.start)

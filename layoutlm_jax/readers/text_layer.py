@@ -16,7 +16,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from layoutlm_jax.document import GRID, Page, Style
+from layoutlm_jax.document import GRID, Page, Style, merged_boxes
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers import fonts
 from layoutlm_jax.readers.order import turned
@@ -70,9 +70,7 @@ def read(page: pdfium.PdfPage, number: int) -> Page:
     boxes = boxes[indices]
     starts, turns = _word_starts(text, indices, boxes, page.get_rotation() // 90)
     words = _spell(codes[indices], starts)
-    boxes = np.hstack(
-        [np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)]
-    )
+    boxes = merged_boxes(boxes, starts)
     styles = _styles(text, indices[starts], runs, _struck_twice(page, runs))
     kept = _merge_strikes(words, boxes, styles)
     return Page(
