@@ -9,6 +9,8 @@ from jaxtyping import Array, Float, Int
 
 from layoutlm_jax.models.dropout import Seed, dropout
 from layoutlm_jax.models.matmul import (
+    as_matrix,
+    operand,
     product,
     product_left_transposed,
     product_right_transposed,
@@ -46,7 +48,7 @@ def _forward(
     rate: float,
     dtype: str,
 ) -> tuple[Heads, tuple[Any, ...]]:
-    query, key, value = (part.astype(dtype) for part in (query, key, value))
+    query, key, value = (operand(part, dtype) for part in (query, key, value))
     visible = segments[0][:, None, :, None] == segments[1][:, None, None, :]
     scores = product_right_transposed(query, key, dtype)
     scores = jnp.where(visible, scores if bias is None else scores + bias, -1e30)
@@ -64,7 +66,8 @@ def _backward(
     query, key, value, bias, weights, kept, scale, output = saved
     gradient = gradient * scale
     # The sum over keys in softmax's derivative equals this much smaller sum over the width.
-    mean = jnp.sum(gradient * output, axis=-1, keepdims=True)
+    mean = jnp.sum(as_matrix(gradient) * as_matrix(output), axis=-1).reshape(scale.shape)
+    gradient = operand(gradient, dtype)
     of_scores = kept * product_right_transposed(gradient, value, dtype) - weights * mean
     of_query = product(of_scores, key, dtype)
     of_key = product_left_transposed(query, of_scores, dtype).mT

@@ -56,7 +56,7 @@ class LayoutLMForMaskedLM(nn.Module):
         hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, at=at, train=train)
         hidden = hidden.reshape(-1, config.hidden_size)
         hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(hidden))
-        hidden = layer_norm(config, "transform_norm")(hidden)
+        hidden = layer_norm(hidden, config, "transform_norm")
         words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
         logits = linear(hidden, words, config.dtype, transposed=True) + bias

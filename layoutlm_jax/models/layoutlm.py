@@ -10,7 +10,7 @@ from layoutlm_jax.models.attention import Segments, attend
 from layoutlm_jax.models.captions import Captions, Cues, Hidden
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
-from layoutlm_jax.models.matmul import Dense, normal
+from layoutlm_jax.models.matmul import Dense, as_matrix, normal
 from layoutlm_jax.models.relations import Relations, RelativeBias, relations
 
 Ids = Int[Array, "rows tokens"]
@@ -87,7 +87,7 @@ class Embeddings(nn.Module):
         layout = (
             x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
         )
-        return layer_norm(config, "norm")(text + layout), words
+        return layer_norm(text + layout, config, "norm"), words
 
 
 class Layer(nn.Module):
@@ -126,15 +126,16 @@ class Layer(nn.Module):
         attended = attend(query, key, value, bias, both, seeds[0], attention_rate, config.dtype)
         attended = attended.swapaxes(1, 2).reshape(hidden.shape)
         attended = Dense(width, config.dtype, name="attention_output")(attended)
-        hidden = layer_norm(config, "attention_norm")(hidden + dropout(attended, seeds[1], rate))
+        hidden = layer_norm(hidden + dropout(attended, seeds[1], rate), config, "attention_norm")
 
         inner = gelu(Dense(config.intermediate_size, config.dtype, name="intermediate")(hidden))
         output = Dense(width, config.dtype, name="output")(inner)
-        return layer_norm(config, "output_norm")(hidden + dropout(output, seeds[2], rate))
+        return layer_norm(hidden + dropout(output, seeds[2], rate), config, "output_norm")
 
 
-def layer_norm(config: LayoutLMConfig, name: str) -> nn.LayerNorm:
-    return nn.LayerNorm(epsilon=config.layer_norm_eps, use_fast_variance=False, name=name)
+def layer_norm(values: Array, config: LayoutLMConfig, name: str) -> Array:
+    norm = nn.LayerNorm(epsilon=config.layer_norm_eps, use_fast_variance=False, name=name)
+    return norm(as_matrix(values)).reshape(values.shape)
 
 
 def gelu(values: Array) -> Array:

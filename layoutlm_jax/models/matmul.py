@@ -24,8 +24,13 @@ class Dense(nn.Module):
     def __call__(self, inputs: Float[Array, "... width"]) -> Float[Array, "... features"]:
         kernel = self.param("kernel", normal, (inputs.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        outputs = linear(inputs.reshape(-1, inputs.shape[-1]), kernel, self.dtype) + bias
+        outputs = linear(as_matrix(inputs), kernel, self.dtype) + bias
         return outputs.reshape(*inputs.shape[:-1], self.features)
+
+
+def as_matrix(a: Array) -> Array:
+    """All axes but the last as one. On a CPU, sums are far slower over an array of one row."""
+    return a.reshape(-1, a.shape[-1])
 
 
 def with_rounded_kernels(params: Any, dtype: str) -> Any:
@@ -54,9 +59,13 @@ def product_right_transposed(a: Array, b: Array, dtype: str) -> Array:
 
 
 def product_left_transposed(a: Array, b: Array, dtype: str) -> Array:
-    """aᵀ · b. Flattening the transpose is what gives its copy the usual layout."""
-    flipped = a.astype(dtype).mT
-    return product(_barrier(flipped.ravel()).reshape(flipped.shape), b, dtype)
+    """aᵀ · b"""
+    return product(operand(a.mT, dtype), b, dtype)
+
+
+def operand(a: Array, dtype: str) -> Array:
+    """`a` in `dtype` and the usual layout. Flattening is what makes a transpose a real copy."""
+    return _barrier(a.astype(dtype).ravel()).reshape(a.shape)
 
 
 def _barrier(a: Array) -> Array:
