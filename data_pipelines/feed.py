@@ -68,6 +68,8 @@ def steps_per_epoch(pages: int, batch_size: int) -> int:
 
 def micro_batches(rows: Any, rows_at_once: int, row_lengths: int) -> list[Any]:
     parts = parallel.micro_batches(rows, len(rows.inputs.input_ids) // rows_at_once)
+    if row_lengths == 1:
+        return parts
     return [part.cut(part.inputs.needed_length(row_lengths)) for part in parts]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.encoding import Window
@@ -34,6 +34,17 @@ class Inputs(NamedTuple):
             positions[..., :length],
             cues[..., :length, :],
         )
+
+
+def half_with(wanted: Bool[np.ndarray, "... tokens"]) -> Int[np.ndarray, "... slots"] | None:
+    """Half of each row's positions, among them all that are wanted. None if those are too many.
+
+    Amounts and dates have many pieces, so often under half of a row's tokens start a word.
+    """
+    half = wanted.shape[-1] // 2
+    if wanted.sum(axis=-1).max() > half:
+        return None
+    return np.argsort(~wanted, axis=-1, kind="stable")[..., :half].astype(np.int32)
 
 
 class Packing:

@@ -5,10 +5,11 @@ import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from layoutlm_jax import runtime
-from layoutlm_jax.batch import Inputs, Packing
+from layoutlm_jax.batch import Inputs, Packing, half_with
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.encoding import NO_WORD, Window
 from layoutlm_jax.extraction.fields import SURE
@@ -16,6 +17,7 @@ from layoutlm_jax.extraction.values import comparable
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
+from layoutlm_jax.models.layoutlm import Slots
 from layoutlm_jax.models.matmul import with_rounded_kernels
 from layoutlm_jax.saved_model import SavedModel
 from layoutlm_jax.tag_scheme import LogProbabilities
@@ -66,13 +68,7 @@ class Tagger:
         windows = [settings.windows(page, tokenizer) for page in pages]
         rows = runtime.rows_per_device(PAGES_AT_ONCE)
         packing = Packing([window for page in windows for window in page], settings.window, rows)
-        inputs, tracks = packing.inputs(), len(settings.scheme.tracks)
-        lengths, parts = runtime.row_lengths(self._config.hidden_size), []
-        for row in range(0, packing.shape[0], rows):
-            part = Inputs(*(array[row : row + rows] for array in inputs))
-            part = part.cut(part.needed_length(lengths))
-            parts.append(_forward(self._params, part, self._config, tracks))
-        packed, places = [row for part in parts for row in np.asarray(part)], iter(packing.places)
+        packed, places = self._score_rows(packing, rows), iter(packing.places)
 
         def by_word(page: Page, windows: Sequence[Window]) -> LogProbabilities:
             scores = np.zeros((len(page.words), packed[0].shape[-1]), np.float32)
@@ -87,12 +83,30 @@ class Tagger:
 
         return list(map(by_word, pages, windows))
 
+    def _score_rows(self, packing: Packing, rows: int) -> list[np.ndarray]:
+        """Log probabilities by token, which mean something only where a word starts."""
+        inputs, tracks = packing.inputs(), len(self.model.settings.scheme.tracks)
+        starts = packing.spread([window.words != NO_WORD for window in packing.windows]) > 0
+        lengths, parts = runtime.row_lengths(self._config.hidden_size), []
+        for row in range(0, packing.shape[0], rows):
+            part = Inputs(*(array[row : row + rows] for array in inputs))
+            length = part.needed_length(lengths)
+            at = half_with(starts[row : row + rows, :length]) if lengths > 1 else None
+            parts.append(_forward(self._params, part.cut(length), at, self._config, tracks))
+        return [row for part in parts for row in np.asarray(part)]
 
-@functools.partial(jax.jit, static_argnums=(2, 3))
-def _forward(params: hf.Params, inputs: Inputs, config: LayoutLMConfig, tracks: int) -> jax.Array:
-    logits = LayoutLMForTokenClassification(config).apply({"params": params}, *inputs)
+
+@functools.partial(jax.jit, static_argnums=(3, 4))
+def _forward(
+    params: hf.Params, inputs: Inputs, at: Slots | None, config: LayoutLMConfig, tracks: int
+) -> jax.Array:
+    logits = LayoutLMForTokenClassification(config).apply({"params": params}, *inputs, at=at)
     assert isinstance(logits, jax.Array)
-    return jax.nn.log_softmax(logits.reshape(*logits.shape[:2], tracks, -1)).reshape(logits.shape)
+    scores = jax.nn.log_softmax(logits.reshape(*logits.shape[:2], tracks, -1)).reshape(logits.shape)
+    if at is None:
+        return scores
+    whole = jnp.zeros((*inputs.input_ids.shape, scores.shape[-1]))
+    return whole.at[jnp.arange(len(at))[:, None], at].set(scores)
 
 
 def _one_value_each(page: Page, spans: Sequence[Span]) -> list[Span]:

@@ -20,7 +20,14 @@ from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClass
 from layoutlm_jax.models.initial import initial_params
 from layoutlm_jax.saved_model import SavedModel, Settings
 from layoutlm_jax.tagger import Tagger
-from layoutlm_jax.training.objectives import MaskedBatch, MaskedLM, TaggedBatch, Tagging
+from layoutlm_jax.training.objectives import (
+    IGNORED,
+    Distillation,
+    MaskedBatch,
+    MaskedLM,
+    TaggedBatch,
+    Tagging,
+)
 from tests import small
 
 MODEL = LayoutLMForTokenClassification(small.CONFIG)
@@ -69,6 +76,25 @@ def test_cutting_off_padding_changes_no_loss(saved, task):
     )
     assert cut.weight == uncut.weight > 0
     np.testing.assert_allclose(cut.total, uncut.total, rtol=1e-5)
+
+
+@pytest.mark.parametrize("is_taught", [False, True])
+@pytest.mark.parametrize("tagged", [0, 28, 29])
+def test_the_last_layer_skips_untagged_tokens_and_changes_no_gradient(saved, is_taught, tagged):
+    windows = encode(small.page(["net"] * 50), saved.tokenizer, 64, 8)
+    tags = np.full((2, 64, 1), IGNORED)
+    tags[0, np.random.default_rng(0).permutation(52)[:tagged], 0] = np.arange(tagged) % 5
+    tags[1, 3] = 0
+    if is_taught:
+        tags = np.asarray(jax.nn.one_hot(tags, 5))
+    whole = TaggedBatch(Packing(windows * 2, 64).inputs(), tags)
+    cut = jax.tree.map(lambda a: a[0], jax.tree.map(lambda a: a[None], whole).cut(56))
+    assert cut.tags.shape[1] == (28 if tagged <= 28 else 56)
+
+    objective = (Distillation if is_taught else Tagging)(small.CONFIG)
+    gradient = jax.jit(jax.value_and_grad(objective.loss, has_aux=True))
+    results = (gradient(saved.params, batch, jax.random.key(0)) for batch in (cut, whole))
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-3), *results)
 
 
 def test_bf16_gradients_are_close_to_float32_ones(saved):
@@ -138,9 +164,10 @@ def test_tagging_in_bf16_is_close_to_float32(saved):
     assert 0 < np.abs(exact - rounded).max() < 0.2
 
 
-def test_rows_cut_to_their_length_give_the_same_tags(saved, monkeypatch):
+@pytest.mark.parametrize("given", [pages(), [small.page(["12.50", "net", "12.50"] * 9)]])
+def test_rows_cut_to_their_length_give_the_same_tags(saved, monkeypatch, given):
     def scores():
-        return next(Tagger(saved).log_probabilities([Document("d", pages())]))[1]
+        return next(Tagger(saved).log_probabilities([Document("d", given)]))[1]
 
     whole = scores()
     monkeypatch.setattr("layoutlm_jax.runtime.row_lengths", lambda width: 4)

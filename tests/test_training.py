@@ -94,7 +94,7 @@ def test_an_entity_across_a_window_edge_is_found_once(finished, monkeypatch):
     boxes[300:500, 0] = 11
     boxes[300, 0] = 12
 
-    def oracle(params, inputs, config, tracks):
+    def oracle(params, inputs, at, config, tracks):
         tags = np.select([inputs.bbox[..., 0] == 12, inputs.bbox[..., 0] == 11], [1, 2])
         return np.log(np.eye(config.num_labels)[tags] + 1e-9)
 

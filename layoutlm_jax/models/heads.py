@@ -1,4 +1,4 @@
-"""LayoutLM with a head. The arguments are those of `LayoutLM`."""
+"""LayoutLM with a head that gives logits. The arguments are those of `LayoutLM`."""
 
 import jax
 from flax import linen as nn
@@ -9,7 +9,7 @@ from layoutlm_jax.models.captions import Cues
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.dropout import dropout
 from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, Slots, gelu, layer_norm
-from layoutlm_jax.models.matmul import Dense, linear
+from layoutlm_jax.models.matmul import Dense, as_matrix, linear
 
 
 class LayoutLMForTokenClassification(nn.Module):
@@ -24,10 +24,11 @@ class LayoutLMForTokenClassification(nn.Module):
         position_ids: Ids | None = None,
         cues: Cues | None = None,
         *,
+        at: Slots | None = None,
         train: bool = False,
     ) -> Float[Array, "rows tokens labels"]:
         encoder = LayoutLM(self.config, name="layoutlm")
-        hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, train=train)
+        hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, at=at, train=train)
         if train:
             seed = jax.random.bits(self.make_rng("dropout"), (2,))
             hidden = dropout(hidden, seed, self.config.hidden_dropout_prob)
@@ -35,8 +36,6 @@ class LayoutLMForTokenClassification(nn.Module):
 
 
 class LayoutLMForMaskedLM(nn.Module):
-    """Logits over the vocabulary at every token, or only `at` some of each row."""
-
     config: LayoutLMConfig
 
     @nn.compact
@@ -54,8 +53,7 @@ class LayoutLMForMaskedLM(nn.Module):
         config = self.config
         encoder = LayoutLM(config, name="layoutlm")
         hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, at=at, train=train)
-        hidden = hidden.reshape(-1, config.hidden_size)
-        hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(hidden))
+        hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(as_matrix(hidden)))
         hidden = layer_norm(hidden, config, "transform_norm")
         words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))

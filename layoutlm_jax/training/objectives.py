@@ -9,7 +9,7 @@ import numpy as np
 import optax
 from jaxtyping import Float, Int
 
-from layoutlm_jax.batch import Inputs
+from layoutlm_jax.batch import Inputs, half_with
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
 from layoutlm_jax.models.matmul import with_rounded_kernels
@@ -25,10 +25,20 @@ class TaggedBatch(NamedTuple):
 
     inputs: Inputs
     tags: Int[np.ndarray, "rows tokens tracks"] | Float[np.ndarray, "rows tokens tracks tags"]
+    at: Int[np.ndarray, "rows slots"] | None = None  # If the tags are of these tokens alone.
 
     def cut(self, length: int) -> "TaggedBatch":
-        rows = (slice(None),) * (self.inputs.input_ids.ndim - 1)
-        return TaggedBatch(self.inputs.cut(length), self.tags[*rows, :length])
+        inputs = self.inputs.cut(length)
+        shape = inputs.input_ids.shape
+        tags = self.tags.take(range(length), axis=len(shape) - 1)
+        by_token = tags.reshape(*shape, -1).max(axis=-1)
+        is_tagged = by_token > (0 if tags.dtype.kind == "f" else IGNORED)
+        # Short rows are too rare to repay compiling a second program for them.
+        is_long = length >= 0.75 * self.inputs.input_ids.shape[-1]
+        at = half_with(is_tagged) if is_long else None
+        if at is not None:
+            tags = tags[*np.indices(at.shape)[:-1], at]
+        return TaggedBatch(inputs, tags, at)
 
 
 class MaskedBatch(NamedTuple):
@@ -62,7 +72,7 @@ class Tagging(LayoutLMObjective):
 
     def _logits(self, params: Params, batch: TaggedBatch, key: jax.Array) -> jax.Array:
         logits: Any = LayoutLMForTokenClassification(self.config).apply(
-            {"params": params}, *batch.inputs, train=True, rngs={"dropout": key}
+            {"params": params}, *batch.inputs, at=batch.at, train=True, rngs={"dropout": key}
         )
         return logits.reshape(*batch.tags.shape[:3], -1)
 
