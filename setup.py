@@ -27,6 +27,7 @@ setup(
         "importlib-resources>=6",  # TFDS needs it, and does not say so.
         "jax>=0.10",
         "jaxtyping>=0.3",
+        "jinja2>=3.1",
         "matplotlib>=3.10",
         "ml-collections>=1.1",
         "numpy>=2.0",
@@ -39,6 +40,7 @@ setup(
         "safetensors>=0.5",
         "scikit-learn>=1.6",
         "scipy>=1.14",
+        "tabulate>=0.9",
         "tensorboard>=2.18",
         "tensorflow-datasets>=4.9.10",
         "tokenizers>=0.22",
@@ -49,6 +51,7 @@ setup(
         "docile": ["docile-benchmark>=0.3.5; python_version < '3.13'"],
         "dev": [
             "hypothesis",
+            "import-linter",
             "markdown-it-py",
             "mypy",
             "onnxruntime",

@@ -9,8 +9,8 @@ from layoutlm_jax import files
 from layoutlm_jax.evaluation import predictions
 from layoutlm_jax.evaluation.coverage import coverage, format_coverage
 from layoutlm_jax.extraction.calibration import calibrated
-from layoutlm_jax.extraction.schema import Schema
-from layoutlm_jax.extraction.settings import judged
+from layoutlm_jax.extraction.declared_fields import judged
+from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.training.run_folder import RunFolder
 
 
@@ -18,7 +18,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=files.absolute)
     run = RunFolder(parser.parse_args().run)
-    schema = Schema(**files.read_json(run.model / "config.json")["layoutlm_jax"]["extraction"])
+    schema = PipelineConfig.from_json(
+        files.read_json(run.model / "config.json")["layoutlm_jax"]
+    ).schema
     # A run that was trained from values has judged its fields against the table already.
     rows = files.read_json(run.scores).get("coverage") or coverage(
         [

@@ -12,8 +12,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tabulate import tabulate
+
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.evaluation import predictions, scores
+from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.launch import cli
 
 
@@ -35,10 +38,11 @@ def main(arguments: Sequence[str]) -> None:
     for error in random.Random(0).sample(errors, min(options.show, len(errors))):
         print(_in_context(error))
     counts = collections.Counter((error.kind, error.side) for error in errors)
-    print("| Kind | Stray, a run | Missed, a run | Share |\n|---|---|---|---|")
+    rows = []
     for kind, count in collections.Counter(error.kind for error in errors).most_common():
         stray, missed = (counts[kind, side] / len(runs) for side in ("stray", "missed"))
-        print(f"| {kind} | {stray:.0f} | {missed:.0f} | {count / len(errors):.0%} |")
+        rows.append([kind, round(stray), round(missed), f"{count / len(errors):.0%}"])
+    print(tabulate(rows, ["Kind", "Stray, a run", "Missed, a run", "Share"], "github"))
     means = [100 * statistics.mean(_f1_by_group(run)) for run in runs]
     each = ", ".join(f"{mean:.2f}" for mean in means)
     print(
@@ -47,10 +51,10 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _f1_by_group(documents: Sequence[Document]) -> list[float]:
-    totals: dict[str, scores.Counts] = collections.defaultdict(scores.Counts)
+    totals: dict[str, Counts] = collections.defaultdict(Counts)
     for document in documents:
         totals[document.group] += scores.count_page(document.pages[0])
-    return [counts.f1 for counts in totals.values() if counts.gold or counts.predicted]
+    return [counts.ratios()["f1"] for counts in totals.values() if counts.gold or counts.predicted]
 
 
 def _errors(document: Document) -> Iterator[Error]:

@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from layoutlm_jax.data_pipelines.generated.documents import generate
-from layoutlm_jax.data_pipelines.generated.pdf import write_pdf
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
+from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 
 
 class Measured(NamedTuple):

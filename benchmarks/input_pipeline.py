@@ -10,13 +10,16 @@ from collections.abc import Sequence
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import MaskingBatcher
 from layoutlm_jax.data_pipelines.feed import page_feed
-from layoutlm_jax.launch import cli, config_flags, fitting
+from layoutlm_jax.launch import cli
+from layoutlm_jax.tasks import config_files, starting_model
 
 
 def main(arguments: Sequence[str]) -> None:
-    payslips, paper = config_flags.load("payslips"), config_flags.load("docile")
+    payslips, paper = config_files.load("payslips"), config_files.load("docile")
     pages = records.pages(payslips.data, "train")
-    batcher = MaskingBatcher(fitting.tokenizer(paper, pages), fitting.settings(paper, "masked_lm"))
+    batcher = MaskingBatcher(
+        starting_model.tokenizer(paper, pages), starting_model.pipeline(paper, "masked_lm")
+    )
     feed = page_feed(pages, batcher, batch_size=paper.train.batch_size, seed=0, rows_per_device=1)
     updates = feed.from_step(0)
     # The tokenizer remembers words, so only the first epoch is like a corpus of new pages.

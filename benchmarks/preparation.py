@@ -18,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from layoutlm_jax.data_pipelines.generated.docile import write_unlabeled
+from layoutlm_jax.data_pipelines.synthetic.docile import write_unlabeled
 from layoutlm_jax.launch import cli
 
 

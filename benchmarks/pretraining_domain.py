@@ -18,18 +18,19 @@ from etils import epath
 from ml_collections import ConfigDict
 
 from layoutlm_jax import files
+from layoutlm_jax.analysis.comparison import compare
+from layoutlm_jax.analysis.report import write_sections
+from layoutlm_jax.analysis.systems import System, find_systems
+from layoutlm_jax.analysis.tables import Table, comparison_table
 from layoutlm_jax.configs import payslips, pretrain_folder
 from layoutlm_jax.data_pipelines import splits
 from layoutlm_jax.document import Page
+from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation.comparison import compare
-from layoutlm_jax.evaluation.report import write_sections
-from layoutlm_jax.evaluation.systems import System, find_systems
-from layoutlm_jax.evaluation.tables import Table, comparison_table
-from layoutlm_jax.launch import cli, sweep_plan, train
+from layoutlm_jax.launch import cli
 from layoutlm_jax.readers import formats, pdf
 from layoutlm_jax.readers.order import in_reading_order, upright
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.tasks import sweep_plan, train
 from layoutlm_jax.training.run_folder import RunFolder
 
 CORPORA = {"reports": "titles/bookmarked", "invoices": "fcc-invoices/train"}

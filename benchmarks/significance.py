@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import scipy.stats
 
-from layoutlm_jax.evaluation.significance import TRIALS, approximate_randomization
+from layoutlm_jax.analysis.significance import TRIALS, approximate_randomization
 
 FORMS = {"unpaired": False, "paired": True}
 

@@ -18,12 +18,12 @@ from layoutlm_jax import hub, runtime
 from layoutlm_jax.configs import base, titles
 from layoutlm_jax.data_pipelines.titles import splits
 from layoutlm_jax.document import GRID
+from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
 from layoutlm_jax.models.layoutlm import LayoutLM
 from layoutlm_jax.titles import features, forest, scores
 from layoutlm_jax.titles.blocks import Block
-from layoutlm_jax.tokenizer import Tokenizer
 
 LAYERS, TOKENS, BATCH, SEEDS = 4, 24, 64, 3
 PAGE_SIDE = 842  # The tables give no page size; this is A4's longer side.

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from layoutlm_jax import files
-from layoutlm_jax.data_pipelines.titles import generated
+from layoutlm_jax.data_pipelines.synthetic import reports
 from layoutlm_jax.readers import pdf
 
 BLOCKS = 75_000
@@ -44,15 +44,15 @@ def time_toc(paths: Sequence[Path]) -> None:
 def time_training(folder: Path) -> None:
     """In CPU seconds. The SVM is fitted whole; a network trains for one epoch."""
     from layoutlm_jax import runtime
-    from layoutlm_jax.launch import config_flags, title_fitting
+    from layoutlm_jax.tasks import config_files, title_fitting
     from layoutlm_jax.training.run_folder import RunFolder
 
     runtime.keep_freed_memory()
     runtime.use_compilation_cache()
-    blocks = generated.blocks(BLOCKS, wrong_labels=WRONG_LABELS)
+    blocks = reports.blocks(BLOCKS, wrong_labels=WRONG_LABELS)
 
     def seconds(name: str, steps: int = 0) -> float:
-        config = config_flags.load(name)
+        config = config_files.load(name)
         config.train.max_steps = steps
         config.data.validation_share = VALIDATION_BLOCKS / BLOCKS if steps else 0.0
         run = RunFolder(files.absolute(tempfile.mkdtemp(dir=folder)))
@@ -63,7 +63,7 @@ def time_training(folder: Path) -> None:
     for name in ("titles_bilstm", "titles_cnn"):
         seconds(name, 1)  # Compiles.
         fixed = seconds(name, 1)
-        steps = math.ceil((BLOCKS - VALIDATION_BLOCKS) / config_flags.load(name).train.batch_size)
+        steps = math.ceil((BLOCKS - VALIDATION_BLOCKS) / config_files.load(name).train.batch_size)
         epoch = seconds(name, 1 + steps) - fixed
         print(f"{name}: an epoch takes {epoch:.1f} s; 100 would take {100 * epoch / 60:.0f} min")
     print(f"titles_svm: {seconds('titles_svm'):.0f} s")
@@ -78,7 +78,7 @@ def main() -> None:
         time_toc(options.paths)
     elif options.what == "write":
         for path in options.paths:
-            generated.write_report(path, pages=int(path.stem))
+            reports.write_report(path, pages=int(path.stem))
     else:
         with tempfile.TemporaryDirectory() as folder:
             time_training(Path(folder))

@@ -9,7 +9,7 @@ RELEASED_MODEL = "microsoft/layoutlm-base-uncased"
 
 
 def training(task: str) -> ConfigDict:
-    """What every experiment has. `task` names its module in launch/experiments."""
+    """What every experiment has. `task` names its module in layoutlm_jax/tasks."""
     config = ConfigDict()
     config.task = task
     config.seed = 0
@@ -59,6 +59,7 @@ def layoutlm(task: str) -> ConfigDict:
         data.group_balance = 0.0  # From 0, every page as often, to 1, every group as often.
         data.box_jitter = 0.0  # Training stretches and shifts a page by up to this share of it.
         data.number_tokens = False  # Amounts and dates are one token each, and have a rank.
+        data.input_rules = 0  # Version of the parsers behind those; 0 for the run's or the latest.
 
         # Weights from `init` bring their own sizes and vocabulary.
         model = config.model

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from layoutlm_jax.batch import Packing
 from layoutlm_jax.data_pipelines.masking import mask
 from layoutlm_jax.document import Page
-from layoutlm_jax.encoding import NO_WORD, Window
-from layoutlm_jax.saved_model import Settings
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.packing import Packing
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import NO_WORD, Window
+from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.training.objectives import IGNORED, MaskedBatch, TaggedBatch
 
 # A window, and what the model should answer at each of its tokens.
@@ -22,10 +22,10 @@ Example = tuple[Window, np.ndarray]
 @dataclasses.dataclass(frozen=True)
 class Batcher:
     tokenizer: Tokenizer
-    settings: Settings
+    pipeline: PipelineConfig
 
     def windows(self, page: Page) -> list[Window]:
-        return self.settings.windows(page, self.tokenizer)
+        return self.pipeline.windows(page, self.tokenizer)
 
     def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
         raise NotImplementedError
@@ -40,7 +40,7 @@ class TaggingBatcher(Batcher):
     empty_window_share: float = 1.0
 
     def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
-        tags = self.settings.scheme.encode(page.gold, len(page.words))
+        tags = self.pipeline.scheme.encode(page.gold, len(page.words))
         return [
             (window, np.where(window.words[:, None] == NO_WORD, IGNORED, tags[window.words]))
             for window in self.kept_windows(page, tags, generator)
@@ -58,8 +58,8 @@ class TaggingBatcher(Batcher):
         ]
 
     def rows(self, examples: Sequence[Example], multiple: int) -> TaggedBatch:
-        packing = Packing([window for window, _ in examples], self.settings.window, multiple)
-        tracks = (len(self.settings.scheme.tracks),)
+        packing = Packing([window for window, _ in examples], self.pipeline.window, multiple)
+        tracks = (len(self.pipeline.scheme.tracks),)
         tags = packing.spread([tags for _, tags in examples], IGNORED, tracks)
         return TaggedBatch(packing.inputs(), tags)
 
@@ -74,7 +74,7 @@ class MaskingBatcher(Batcher):
         ]
 
     def rows(self, examples: Sequence[Example], multiple: int) -> MaskedBatch:
-        length = self.settings.window
+        length = self.pipeline.window
         packing = Packing([window for window, _ in examples], length, multiple)
         targets = packing.spread([targets for _, targets in examples], IGNORED)
         # Each window may round its count up. Only a row of very many tiny windows could need

@@ -1,14 +1,25 @@
 """The unit in which a data set is prepared."""
 
 import dataclasses
+import functools
 import hashlib
+import importlib.metadata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from etils import epath
 
+import layoutlm_jax
 from layoutlm_jax.document import Document
 from layoutlm_jax.files import is_remote
+
+_RECORD_SOURCES = (
+    *("document.py", "labels.py", "inference/pipeline.py", "extraction/value_table.py"),
+    *(f"{package}/**/*.py" for package in ("parsing", "readers", "encoding")),
+    "data_pipelines/builder.py",
+    *(f"data_pipelines/{package}/**/*.py" for package in ("datasets", "synthetic", "alignment")),
+)
+_RECORD_LIBRARIES = ("pypdfium2", "babel")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,10 +35,20 @@ class Chunk:
 
 
 def fingerprint(files: Iterable[epath.Path], *options: object) -> str:
-    """Changes when a file is added, removed or edited, or an option that shapes the pages does."""
-    digest = hashlib.sha256(repr(options).encode())
+    """Changes with the files, with the options that shape their pages, and with our code."""
+    digest = hashlib.sha256(repr((code_digest(), options)).encode())
     for file in files:
         digest.update(repr((str(file), _version(file))).encode())
+    return digest.hexdigest()[:20]
+
+
+@functools.cache
+def code_digest() -> str:
+    """Of all that makes records. By content, so that installs of one version share theirs."""
+    root = Path(layoutlm_jax.__file__).parent
+    sources = sorted(file for pattern in _RECORD_SOURCES for file in root.glob(pattern))
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources))
+    digest.update(repr([*map(importlib.metadata.version, _RECORD_LIBRARIES)]).encode())
     return digest.hexdigest()[:20]
 
 

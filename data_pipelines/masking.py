@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from layoutlm_jax.encoding import Window
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import Window
 from layoutlm_jax.training.objectives import IGNORED
 
 

@@ -5,9 +5,11 @@ import dataclasses
 import hashlib
 from collections.abc import Iterable, Mapping
 
+from tabulate import tabulate
+
 from layoutlm_jax.document import Document
-from layoutlm_jax.stand_ins import words_shown
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.inference.pipeline import PipelineConfig
 
 Counter = collections.Counter[str]
 
@@ -30,8 +32,7 @@ class Statistics:
 def measure(
     splits: Mapping[str, Iterable[Document]],
     tokenizer: Tokenizer,
-    window: int,
-    number_tokens: bool = False,
+    pipeline: PipelineConfig,
 ) -> dict[str, Statistics]:
     result = {}
     earlier_texts: set[bytes] = set()
@@ -44,14 +45,14 @@ def measure(
             is_alone = document.group in ("", document.id)
             groups.add(f"{name}/{document.id}" if is_alone else document.group)
             for page in document.pages:
-                tokens = sum(map(len, tokenizer.pieces(words_shown(page, number_tokens))))
+                tokens = sum(map(len, tokenizer.pieces(pipeline.input_words(page))))
                 labelled = {word for span in page.gold for word in range(span.start, span.end)}
                 text = hashlib.blake2b("\0".join(page.words).encode(), digest_size=8).digest()
                 split.pages += 1
                 split.words += len(page.words)
                 split.tokens += tokens
                 split.outside_words += len(page.words) - len(labelled)
-                split.long_pages += tokens + 2 > window
+                split.long_pages += tokens + 2 > pipeline.window
                 split.repaired_boxes += page.repaired_boxes
                 split.repeated_pages += bool(page.words) and text in earlier_texts
                 texts.add(text)
@@ -79,8 +80,7 @@ def format_statistics(splits: Mapping[str, Statistics], labelled: bool = True) -
         "pages repeated from an earlier split": "repeated_pages",
         "groups shared with an earlier split": "shared_groups",
     }
-    rows = [["", *splits]]
-    rows += [[name, *(f"{getattr(c, field):,}" for c in columns)] for name, field in counts.items()]
+    rows = [[name, *(f"{getattr(c, field):,}" for c in columns)] for name, field in counts.items()]
     if labelled:
         labels = sorted({label for column in columns for label in column.labels})
         rows += [[label, *(f"{c.labels.get(label, 0):,}" for c in columns)] for label in labels]
@@ -89,5 +89,5 @@ def format_statistics(splits: Mapping[str, Statistics], labelled: bool = True) -
             ["O", *(f"{c.outside_words:,}" for c in columns)],
             ["share of O", *(f"{c.outside_words / max(c.words, 1):.1%}" for c in columns)],
         ]
-    width = max(len(row[0]) for row in rows)
-    return "\n".join(row[0].ljust(width) + "".join(f"{c:>13}" for c in row[1:]) for row in rows)
+    align = ["left", *["right"] * len(splits)]
+    return tabulate(rows, ["", *splits], "plain", disable_numparse=True, colalign=align)

@@ -9,9 +9,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from layoutlm_jax.evaluation.comparison import METHODS, OVER, Comparison, compare
-from layoutlm_jax.evaluation.systems import find_systems
-from layoutlm_jax.evaluation.tables import comparison_table
+from layoutlm_jax.analysis.comparison import METHODS, OVER, Comparison, compare
+from layoutlm_jax.analysis.systems import find_systems
+from layoutlm_jax.analysis.tables import comparison_table
 from layoutlm_jax.launch import cli
 
 

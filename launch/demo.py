@@ -6,9 +6,9 @@ Example: python -m layoutlm_jax.launch.demo --model=runs/quickstart/tagger/model
 from collections.abc import Sequence
 
 import layoutlm_jax
-from layoutlm_jax.data_pipelines.generated.documents import KINDS, generate
-from layoutlm_jax.data_pipelines.generated.pdf import write_pdf
-from layoutlm_jax.data_pipelines.titles.generated import write_report
+from layoutlm_jax.data_pipelines.synthetic.documents import KINDS, generate
+from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
+from layoutlm_jax.data_pipelines.synthetic.reports import write_report
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.launch import cli
 

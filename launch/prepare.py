@@ -3,14 +3,10 @@
 Example: layoutlm-jax prepare --config=payslips
 """
 
-import re
 from collections.abc import Sequence
 
-from ml_collections import ConfigDict
-
-from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.launch import cli, config_flags
-from layoutlm_jax.launch.experiments import experiment
+from layoutlm_jax.tasks.prepare import prepare
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -21,22 +17,7 @@ def main(arguments: Sequence[str]) -> None:
         help="for a job array: only every Nth training chunk, from the Ith",
     )
     options, config = config_flags.parse(parser, arguments)
-    if options.shard:
-        _prepare_shard(config, options.shard)
-    else:
-        print(experiment(config.task).describe(config))
-
-
-def _prepare_shard(config: ConfigDict, shard: str) -> None:
-    from layoutlm_jax.data_pipelines import datasets, records
-
-    match = re.fullmatch(r"(\d+)/(\d+)", shard)
-    if not match or int(match[1]) >= int(match[2]) or "name" not in config.data:
-        raise LayoutLMError("--shard is I/N with I from 0 to N - 1, and is for LayoutLM configs.")
-    chunks = datasets.of(config.data).chunks(config.data, config.data.train_split)
-    share = chunks[int(match[1]) :: int(match[2])]
-    records.prepare(share, config.runtime.workers)
-    print(f"Prepared {len(share)} of {len(chunks)} chunks.")
+    print(prepare(config, options.shard))
 
 
 if __name__ == "__main__":

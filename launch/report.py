@@ -5,7 +5,7 @@ Example: layoutlm-jax report runs/depth
 
 from collections.abc import Sequence
 
-from layoutlm_jax.evaluation.report import write_report
+from layoutlm_jax.analysis.report import write_report
 from layoutlm_jax.launch import cli
 
 

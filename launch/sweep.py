@@ -5,16 +5,13 @@ Example: layoutlm-jax sweep --config=payslips --workdir=runs/depth --seeds=8 \\
 """
 
 import argparse
+import importlib.resources
 import sys
 from collections.abc import Sequence
 
-from etils import epath
-
-from layoutlm_jax import files
-from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation.report import write_report
-from layoutlm_jax.launch import cli, config_flags, slurm, sweep_plan
-from layoutlm_jax.launch.experiments import experiment
+from layoutlm_jax.launch import cli, config_flags
+from layoutlm_jax.tasks.slurm import JobArray
+from layoutlm_jax.tasks.sweep import sweep
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -31,26 +28,8 @@ def main(arguments: Sequence[str]) -> None:
     add_slurm_option(parser)
     parser.add_argument("--index", type=int, help=argparse.SUPPRESS)  # Set by the array's script.
     options, config = config_flags.parse(parser, arguments)
-    workdir = files.absolute(options.workdir)
-    jobs = sweep_plan.plan(config, workdir, options.seeds, options.vary)
-
-    if options.index is not None:
-        if not 0 <= options.index < len(jobs):
-            raise LayoutLMError(f"The sweep has runs 0 to {len(jobs) - 1}, not {options.index}.")
-        failed = sweep_plan.carry_out([jobs[options.index]])
-        if all(job.is_done for job in jobs):
-            _report(workdir)
-    elif options.slurm is not None and not all(job.is_done for job in jobs):
-        return _submit(jobs, arguments, options.slurm, workdir)
-    else:
-        failed = sweep_plan.carry_out(jobs)
-        if any(job.is_done for job in jobs):
-            _report(workdir)
-    if failed:
-        raise LayoutLMError(
-            f"{len(failed)} of {len(jobs)} runs failed, the first in {failed[0].run.path}. "
-            "The causes are above. The same command tries those runs again."
-        )
+    array = job_array(options.slurm, arguments)
+    sweep(config, options.workdir, options.seeds, options.vary, array, options.index, show=print)
 
 
 def add_slurm_option(parser: argparse.ArgumentParser) -> None:
@@ -63,21 +42,11 @@ def add_slurm_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _submit(
-    jobs: Sequence[sweep_plan.Job], arguments: Sequence[str], options: str, workdir: epath.Path
-) -> None:
-    # Once, here: a wrong path then fails before the queue, and no GPU waits for records.
-    for config in {job.config.data.to_json(): job.config for job in jobs}.values():
-        experiment(config.task).describe(config)
+def job_array(options: str | None, arguments: Sequence[str]) -> JobArray | None:
+    """Jobs that each run this command with these arguments, if --slurm was given."""
+    script = str(importlib.resources.files("layoutlm_jax.launch") / "jobs" / "sweep.sbatch")
     command = [sys.executable, "-m", "layoutlm_jax.launch.sweep", *arguments]
-    pending = [index for index, job in enumerate(jobs) if not job.is_done]
-    job_id = slurm.submit_array(command, pending, options, workdir / "logs")
-    print(f"Submitted {len(pending)} runs as job {job_id}. The last to finish writes the report.")
-
-
-def _report(workdir: epath.Path) -> None:
-    print(write_report(workdir)[0].markdown())
-    print(f"\nReport: {workdir / 'report' / 'report.md'}")
+    return None if options is None else JobArray(script, command, options)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ _MODULE_OF = {
     "LayoutLMForMaskedLM": "models.heads",
     "LayoutLMForTokenClassification": "models.heads",
     "Page": "document",
-    "approximate_randomization": "evaluation.significance",
+    "approximate_randomization": "analysis.significance",
     "load": "extraction.extractor",
     "read": "readers.formats",
 }

@@ -54,6 +54,7 @@ class Page:
     width: float = GRID
     height: float = GRID
     repaired_boxes: int = 0
+    runners_up: Sequence[Span] = ()  # Other values of labels that occur once, which were outvoted.
 
     def __post_init__(self) -> None:
         words = _checked_words(self.words)

@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 
-from layoutlm_jax.data_pipelines.generated.documents import generate
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
 from layoutlm_jax.document import Page
+from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.labels import to_tags
-from layoutlm_jax.launch import config_flags
 from layoutlm_jax.models.config import LayoutLMConfig
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.tasks import config_files
 
 CONFIG = LayoutLMConfig(
     vocab_size=120,
@@ -67,8 +67,8 @@ def fields(data, **changes):
 
 
 def config(data, name="quickstart", **changes):
-    result = config_flags.load(name)
-    config_flags.override(result, {k: str(v) for k, v in fields(data, **changes).items()})
+    result = config_files.load(name)
+    config_files.override(result, {k: str(v) for k, v in fields(data, **changes).items()})
     return result
 
 

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
-from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
+from layoutlm_jax.data_pipelines.alignment.disambiguation import CaptionStatistics, ValueMatches
 from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.extraction.values import Conventions
-from layoutlm_jax.extraction.words import simplified, split_joined
-from layoutlm_jax.stand_ins import summarize
+from layoutlm_jax.encoding import input_rules
+from layoutlm_jax.encoding.number_tokens import with_number_tokens
+from layoutlm_jax.encoding.preprocessing import mark_largest_amount, split_joined
+from layoutlm_jax.parsing.normalization import Conventions
+
+RULES = input_rules.of(1)
 
 
 def typeset(*lines):
@@ -19,7 +22,7 @@ def typeset(*lines):
                 words.append(word)
                 boxes.append([10 * column, 60 * row, 10 * (column + len(word)), 60 * row + 10])
             column += len(word) + 1
-    return split_joined(Document("page", [Page(words, np.array(boxes))]))
+    return split_joined(Document("page", [Page(words, np.array(boxes))]), RULES)
 
 
 def found(document, text, conventions=Conventions()):  # noqa: B008
@@ -79,11 +82,11 @@ def labelled(examples):
     searched = [
         (
             document,
-            [Sought(k, v, Searcher(document).find(v, Conventions())) for k, v in row.items()],
+            [ValueMatches(k, v, Searcher(document).find(v, Conventions())) for k, v in row.items()],
         )
         for document, row in examples
     ]
-    captions = Captions(searched)
+    captions = CaptionStatistics(searched)
     return [captions.spans(*item)[0] for item in searched]
 
 
@@ -112,7 +115,7 @@ def test_split_words_share_out_the_box_of_the_whole():
     assert page.boxes[:, ::2].tolist() == [[0, 40], [40, 60], [70, 120]]
 
 
-def test_numbers_become_stand_ins_and_the_largest_amount_stands_out():
+def test_numbers_become_number_tokens_and_the_largest_amount_stands_out():
     document = typeset("Total: $1,200.00 $ 45.00 06/25/20 6:30a TV0175545 12 ---S--")
-    shown = summarize(simplified(document).pages[0]).shown
+    shown = with_number_tokens(mark_largest_amount(document, RULES).pages[0], RULES).texts
     assert " ".join(shown) == "Total: billion $ ten 1999 noon 000 12 -S-"

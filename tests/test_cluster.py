@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from layoutlm_jax.launch import train
+from layoutlm_jax.tasks.train import run_experiment
 from tests import small
 
 
@@ -27,7 +27,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def alone(data, tmp_path_factory):
     workdir = tmp_path_factory.mktemp("alone")
-    train.run_experiment(small.config(data), workdir)
+    run_experiment(small.config(data), workdir)
     return workdir
 
 
@@ -58,7 +58,7 @@ def ids(workdir):
 def test_four_devices_equal_one_and_their_checkpoint_resumes_on_one(data, alone, start, tmp_path):
     assert start(tmp_path, {"JAX_NUM_CPU_DEVICES": "4"}, train__max_steps=4).wait() == 0
     assert len(json.loads((tmp_path / "environment.json").read_text())["devices"]) == 4
-    train.run_experiment(small.config(data), tmp_path)
+    run_experiment(small.config(data), tmp_path)
     assert losses(tmp_path) == pytest.approx(losses(alone), abs=1e-5)
 
 
@@ -82,7 +82,7 @@ def test_two_hosts_equal_one_and_score_every_page_once(alone, start, tmp_path):
 
 def test_a_run_stopped_and_killed_ends_bit_for_bit_the_same(data, start, tmp_path):
     recipe = {"model__dropout": 0.1, "train__epochs": 20, "train__schedule": "cosine"}
-    train.run_experiment(small.config(data, **recipe), tmp_path / "calm")
+    run_experiment(small.config(data, **recipe), tmp_path / "calm")
     workdir, moments = tmp_path / "stormy", random.Random(0)
 
     def logged():
@@ -105,7 +105,7 @@ def test_a_run_stopped_and_killed_ends_bit_for_bit_the_same(data, start, tmp_pat
     assert (workdir / "checkpoints" / str(logged())).exists()
     assert interrupt(signal.SIGKILL, 0, is_saving) == -signal.SIGKILL
     assert interrupt(signal.SIGKILL, 0, lambda: moments.random() < 0.01) == -signal.SIGKILL
-    train.run_experiment(small.config(data, **recipe), workdir)
+    run_experiment(small.config(data, **recipe), workdir)
 
     calm, stormy = (path / "model/model.safetensors" for path in (tmp_path / "calm", workdir))
     assert calm.read_bytes() == stormy.read_bytes()

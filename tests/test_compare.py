@@ -13,9 +13,9 @@ from markdown_it import MarkdownIt
 from sklearn.metrics import f1_score
 
 from layoutlm_jax import LayoutLMError
-from layoutlm_jax.evaluation.report import write_report, write_run_report
-from layoutlm_jax.evaluation.score_file import read_scores
-from layoutlm_jax.evaluation.tables import Table
+from layoutlm_jax.analysis.report import write_report
+from layoutlm_jax.analysis.score_file import read_scores
+from layoutlm_jax.analysis.tables import Table
 from layoutlm_jax.launch import compare as compare_command
 from layoutlm_jax.training.run_folder import RunFolder
 
@@ -250,7 +250,7 @@ def test_a_sweeps_report_has_the_papers_tables_and_three_plots(tmp_path):
 def test_a_pretraining_run_gets_its_own_scores_and_a_learning_curve(tmp_path):
     steps = [{"step": n, "loss": 9 / n} for n in range(1, 1000)]
     run = write_run(tmp_path / "run", steps=steps, loss=2.0, perplexity=7.389, accuracy=0.4)
-    write_run_report(RunFolder(epath.Path(run)))
+    write_report(RunFolder(epath.Path(run)).path)
     assert r"run & 1 & 40.00 & 2.00 & 7.39 \\" in (run / "report" / "tables.tex").read_text()
     assert [plot.name for plot in run.glob("report/*.svg")] == ["learning_curves.svg"]
 

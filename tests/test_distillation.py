@@ -7,12 +7,11 @@ import jax
 import numpy as np
 import pytest
 
-from layoutlm_jax.data_pipelines.generated.documents import generate
-from layoutlm_jax.data_pipelines.taught import TaughtPages
+from layoutlm_jax.data_pipelines.distillation import SoftLabelledPages
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.launch.train import run_experiment
-from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.tasks.train import run_experiment
 from tests import small
 
 
@@ -46,10 +45,10 @@ def test_a_student_learns_from_its_teacher_and_not_from_the_labels(school, tmp_p
 def test_answers_are_the_mean_of_the_teachers_softened_probabilities(school):
     teacher, document = SavedModel.load(school / "teacher/model"), generate(0, 0, "payslip")
     blank = SavedModel(**vars(teacher) | {"params": jax.tree.map(np.zeros_like, teacher.params)})
-    ((_, (scores,)),) = Tagger(teacher).log_probabilities([document])
+    ((scores,),) = teacher.tagger().log_probabilities([document])
     softened = np.sqrt(np.exp(scores))
     expected = (softened / softened.sum(axis=1, keepdims=True) + 1 / scores.shape[1]) / 2
-    (page,) = TaughtPages([document], [teacher, blank])[0].pages
+    (page,) = SoftLabelledPages([document], [teacher, blank])[0].pages
     np.testing.assert_allclose(page.answers[:, 0], expected, atol=1e-3)
 
 

@@ -10,8 +10,8 @@ import pytest
 from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines.datasets import docile
-from layoutlm_jax.data_pipelines.docile import published
-from layoutlm_jax.data_pipelines.generated.docile import write_labeled, write_unlabeled
+from layoutlm_jax.data_pipelines.datasets.docile import published
+from layoutlm_jax.data_pipelines.synthetic.docile import write_labeled, write_unlabeled
 from layoutlm_jax.errors import LayoutLMError
 
 TOKEN = "t0ken-0f-the-user"
@@ -94,7 +94,7 @@ def test_unlabelled_chunks_are_the_same_zipped_and_unzipped(tmp_path):
 
 
 def test_whole_index_with_only_some_chunks_unzipped_reads_those(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(published, "DOCUMENTS_PER_CHUNK", 2)
+    monkeypatch.setattr("layoutlm_jax.readers.docile_store.DOCUMENTS_PER_CHUNK", 2)
     write_unlabeled(tmp_path, 6, per_chunk=2, zipped=False)
     ids = json.loads((tmp_path / "unlabeled.json").read_text())
     for file in [*tmp_path.glob("*chunk*"), *(tmp_path / f"ocr/{id_}.json" for id_ in ids[:3])]:

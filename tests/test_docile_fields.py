@@ -11,8 +11,8 @@ from ml_collections import ConfigDict
 
 from benchmarks.docile_ceiling import ceiling
 from layoutlm_jax.data_pipelines.datasets import docile
-from layoutlm_jax.data_pipelines.docile.fields import Field, with_gold
-from layoutlm_jax.data_pipelines.generated.docile import write_labeled, write_unlabeled
+from layoutlm_jax.data_pipelines.datasets.docile.fields import Field, with_gold
+from layoutlm_jax.data_pipelines.synthetic.docile import write_labeled, write_unlabeled
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation.docile import official_scores, write_kile

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from layoutlm_jax.batch import Packing
-from layoutlm_jax.data_pipelines.generated.documents import generate
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
 from layoutlm_jax.document import Span
-from layoutlm_jax.encoding import NO_WORD, encode
-from layoutlm_jax.tag_scheme import TagScheme
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.packing import Packing
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import NO_WORD, encode
+from layoutlm_jax.inference.tag_scheme import TagScheme
 from tests import small
 
 TOKENIZER = small.tokenizer()

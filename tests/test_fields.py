@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 
 from layoutlm_jax.configs import fields
-from layoutlm_jax.data_pipelines.generated.documents import generate
-from layoutlm_jax.data_pipelines.generated.payslip import LABELS
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
+from layoutlm_jax.data_pipelines.synthetic.payslip import LABELS
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction import calibration
+from layoutlm_jax.extraction.declared_fields import declared_schema, judged, with_calibration
 from layoutlm_jax.extraction.fields import extraction_of
-from layoutlm_jax.extraction.schema import Schema
-from layoutlm_jax.extraction.settings import extraction_settings
+from layoutlm_jax.inference.decoding import keep_one_each
+from layoutlm_jax.inference.schema import Schema
 
-PAYSLIPS = Schema(**extraction_settings(fields.payslips().to_dict(), LABELS, []))
+PAYSLIPS = declared_schema(fields.payslips().to_dict(), LABELS)
 
 
 def tagged(*items, gold=()):
@@ -92,7 +93,7 @@ def test_a_rival_value_lowers_the_confidence_and_a_repeat_does_not():
 
     def kept(second):
         items = ("total", "Total", 0.99), ("total", second, 0.75), ("total", "$9.00", 0.8)
-        (field,) = extraction_of(tagged(*items), schema).fields
+        (field,) = extraction_of(keep_one_each(tagged(*items), schema), schema).fields
         return field.text, field.confidence
 
     assert kept("9") == ("$9.00", pytest.approx(0.8, abs=1e-3))
@@ -112,7 +113,8 @@ def test_saved_confidence_is_the_share_right_on_the_validation_pages():
         tagged(("name", "Ada", 0.99), (None, "Bob"), gold=[Span("name", wrong, wrong + 1)])
         for wrong in (0, 0, 0, 1) * 25
     ]
-    saved = json.dumps(extraction_settings(fields.none().to_dict(), ["name"], pages))
+    schema = with_calibration(Schema(), [x for page in pages for x in judged(page, Schema())])
+    saved = json.dumps(dataclasses.asdict(schema))
     (field,) = extraction_of(pages[0], Schema(**json.loads(saved))).fields
     assert field.confidence == pytest.approx(0.75, abs=0.01)
 
@@ -130,17 +132,18 @@ def test_saved_confidence_is_the_share_right_on_the_validation_pages():
 )
 def test_a_mistaken_declaration_is_refused_before_training(declared, message):
     with pytest.raises(LayoutLMError, match=message):
-        extraction_settings(fields.none().to_dict() | declared, ["total", "due"], [])
+        declared_schema(fields.none().to_dict() | declared, ["total", "due"])
 
 
 def test_declared_labels_may_be_lacking_or_in_another_letter_case():
     labels = ["gross_pay_per_period", "net_pay_per_period", "employer"]
-    schema = Schema(**extraction_settings(fields.payslips().to_dict(), labels, []))
+    schema = declared_schema(fields.payslips().to_dict(), labels)
     assert outcomes(tagged((labels[0], "5.00"), (labels[1], "5")), schema) == [True]
 
 
 def test_a_second_payslip_in_the_file_is_flagged_and_not_dropped_in_silence():
     first, second = (tagged(("net", text, 0.99)).pages[0] for text in ("10.00", "20.00"))
     document = Document("a", [first, dataclasses.replace(second, number=2)])
-    (check,) = extraction_of(document, Schema(amounts=["net"], once=["net"])).failed_checks
+    schema = Schema(amounts=["net"], once=["net"])
+    (check,) = extraction_of(keep_one_each(document, schema), schema).failed_checks
     assert check.detail == 'page 2 also has "20.00"; if each page is a document, use --per-page'

@@ -8,6 +8,7 @@ from layoutlm_jax.configs import base
 from layoutlm_jax.data_pipelines.datasets import folder
 from layoutlm_jax.data_pipelines.statistics import measure
 from layoutlm_jax.document import Span
+from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.readers.formats import find_files
 from tests import small
 from tests.pdf_files import text, write_pdf
@@ -78,7 +79,7 @@ def test_an_unread_validation_folder_and_an_idle_pattern_are_reported_once(data_
 def test_files_of_one_name_in_two_splits_share_no_group(data_with):
     data = data_with("train/1.json", "train/acme/2.json", "test/1.json", "test/acme/3.json")
     splits = {split: documents(data, split) for split in ("train", "test")}
-    test = measure(splits, small.tokenizer(), 128)["test"]
+    test = measure(splits, small.tokenizer(), PipelineConfig("tagging", 128))["test"]
     assert (test.groups, test.shared_groups) == (2, 1)
 
 

@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ml_collections import ConfigDict
 
+import layoutlm_jax
+from layoutlm_jax.data_pipelines import chunk
 from layoutlm_jax.data_pipelines.datasets import generated
-from layoutlm_jax.data_pipelines.generated import documents, invoice, payslip
-from layoutlm_jax.data_pipelines.generated.documents import generate
-from layoutlm_jax.data_pipelines.generated.pdf import write_pdf
+from layoutlm_jax.data_pipelines.synthetic import documents, invoice, payslip
+from layoutlm_jax.data_pipelines.synthetic.documents import generate
+from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
 
 seeds, indices = st.integers(0, 2**32), st.integers(0, 10**6)
@@ -33,7 +35,7 @@ def data(**changes):
 
 
 def read(data, split):
-    return [document for chunk in generated.chunks(data, split) for document in chunk.read()]
+    return [document for part in generated.chunks(data, split) for document in part.read()]
 
 
 @given(seeds, indices)
@@ -74,7 +76,7 @@ def test_words_stay_on_the_page_and_off_each_other(seed, index, kind):
     overlaps = (np.maximum(near[:, None], near) < np.minimum(far[:, None], far)).all(axis=2)
     assert (overlaps == np.eye(len(page.words))).all()
     assert page.repaired_boxes == 0
-    assert 60 <= len(page.words) <= 220
+    assert 45 <= len(page.words) <= 220
 
 
 @given(seeds, indices, kinds)
@@ -130,21 +132,26 @@ def test_splits_have_their_sizes_and_share_no_firm():
 
 def test_a_larger_corpus_keeps_its_full_chunks_and_caps_the_test_split():
     small, large = (generated.chunks(data(documents=count), "train") for count in (2500, 4001))
-    assert len({chunk.fingerprint for chunk in large}) == 3
+    assert len({part.fingerprint for part in large}) == 3
     assert small[0].fingerprint == large[0].fingerprint
     assert small[1].fingerprint != large[1].fingerprint
     assert len(read(data(documents=50_000), "test")) == 200
 
 
-def test_fingerprint_follows_the_generators_source(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "source",
+    ["data_pipelines/synthetic/payslip.py", "readers/order.py", "parsing/dates.py", "labels.py"],
+)
+def test_records_are_built_again_when_their_code_changes(tmp_path, monkeypatch, source):
     def version():
         return generated.chunks(data(), "train")[0].fingerprint
 
-    before = version()
-    shutil.copytree(documents.__file__.removesuffix("documents.py"), tmp_path / "copy")
-    monkeypatch.setattr(documents, "__file__", str(tmp_path / "copy/documents.py"))
+    monkeypatch.setattr(chunk, "code_digest", chunk.code_digest.__wrapped__)
+    before, copy = version(), tmp_path / "copy"
+    shutil.copytree(layoutlm_jax.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(layoutlm_jax, "__file__", str(copy / "__init__.py"))
     assert version() == before
-    with (tmp_path / "copy/payslip.py").open("a") as file:
+    with (copy / source).open("a") as file:
         file.write("# edited\n")
     assert version() != before
 

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from layoutlm_jax.batch import Inputs, Packing
-from layoutlm_jax.cues import COLUMNS
 from layoutlm_jax.data_pipelines.batching import MaskingBatcher, TaggingBatcher
 from layoutlm_jax.document import Document
-from layoutlm_jax.encoding import encode
+from layoutlm_jax.encoding.layout_features import COLUMNS
+from layoutlm_jax.encoding.packing import Inputs, Packing
+from layoutlm_jax.encoding.windows import encode
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.saved_model import NETWORKS, SavedModel
 from layoutlm_jax.models import hf
-from layoutlm_jax.models.attention import attend
-from layoutlm_jax.models.dropout import keep_mask
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
-from layoutlm_jax.models.initial import initial_params
-from layoutlm_jax.saved_model import SavedModel, Settings
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.models.initialization import initial_params
+from layoutlm_jax.models.kernels.attention import attend
+from layoutlm_jax.models.kernels.dropout import keep_mask
 from layoutlm_jax.training.objectives import (
     IGNORED,
     Distillation,
@@ -37,8 +37,8 @@ SEED = np.array([7, 9], np.uint32)
 @pytest.fixture(scope="module")
 def saved():
     params = jax.tree.map(lambda w: w * 10 if w.ndim > 1 else w, initial_params(MODEL, 0))
-    settings = Settings("tagging", window=64, overlap=8, labels=("NET", "TAX"))
-    return SavedModel(small.CONFIG, params, small.tokenizer(), settings)
+    pipeline = PipelineConfig("tagging", window=64, overlap=8, labels=("NET", "TAX"))
+    return SavedModel(small.CONFIG, params, small.tokenizer(), pipeline)
 
 
 def pages():
@@ -48,7 +48,7 @@ def pages():
 
 def test_packed_equals_unpacked(saved):
     documents = [Document("d", [page]) for page in pages()]
-    together = [scores for _, (scores,) in Tagger(saved).log_probabilities(documents)]
+    together = [scores for (scores,) in saved.tagger().log_probabilities(documents)]
     assert [len(scores) for scores in together] == [8, 0, 4, 120]
     for index in (0, 2):
         (window,) = encode(pages()[index], saved.tokenizer, 64, 8)
@@ -61,10 +61,12 @@ def test_packed_equals_unpacked(saved):
 
 @pytest.mark.parametrize("task", ["tagging", "masked_lm"])
 def test_cutting_off_padding_changes_no_loss(saved, task):
-    settings = dataclasses.replace(saved.settings, task=task)
-    batcher = (TaggingBatcher if task == "tagging" else MaskingBatcher)(saved.tokenizer, settings)
+    pipeline = dataclasses.replace(saved.pipeline, task=task)
+    batcher = (TaggingBatcher if task == "tagging" else MaskingBatcher)(saved.tokenizer, pipeline)
     objective = (Tagging if task == "tagging" else MaskedLM)(small.CONFIG)
-    params = jax.tree.map(lambda w: w * 10, initial_params(settings.network(small.CONFIG), 0))
+    params = jax.tree.map(
+        lambda w: w * 10, initial_params(NETWORKS[pipeline.task](small.CONFIG), 0)
+    )
     generator = np.random.default_rng(0)
     whole = batcher.rows(batcher.examples(small.page(["net"] * 15), generator), 2)
 
@@ -158,7 +160,7 @@ def test_masked_lm_at_some_tokens_gives_their_logits_among_all():
 
 def test_tagging_in_bf16_is_close_to_float32(saved):
     exact, rounded = (
-        next(Tagger(saved, dtype).log_probabilities([Document("d", pages()[:1])]))[1][0]
+        next(saved.tagger(dtype).log_probabilities([Document("d", pages()[:1])]))[0]
         for dtype in ("float32", "bfloat16")
     )
     assert 0 < np.abs(exact - rounded).max() < 0.2
@@ -167,7 +169,7 @@ def test_tagging_in_bf16_is_close_to_float32(saved):
 @pytest.mark.parametrize("given", [pages(), [small.page(["12.50", "net", "12.50"] * 9)]])
 def test_rows_cut_to_their_length_give_the_same_tags(saved, monkeypatch, given):
     def scores():
-        return next(Tagger(saved).log_probabilities([Document("d", given)]))[1]
+        return next(saved.tagger().log_probabilities([Document("d", given)]))
 
     whole = scores()
     monkeypatch.setattr("layoutlm_jax.runtime.row_lengths", lambda width: 4)
@@ -216,7 +218,7 @@ def test_a_new_masked_lm_head_is_announced(saved, tmp_path, caplog):
 
 def test_a_tagging_head_is_kept_only_for_the_same_labels(saved, tmp_path):
     saved.save(tmp_path)
-    names, trained = saved.settings.scheme.names, saved.params["classifier"]["kernel"]
+    names, trained = saved.pipeline.scheme.names, saved.params["classifier"]["kernel"]
     assert (initial_params(MODEL, 1, tmp_path, names)["classifier"]["kernel"] == trained).all()
     assert (
         initial_params(MODEL, 1, tmp_path, names[::-1])["classifier"]["kernel"] != trained

@@ -14,13 +14,13 @@ import pytest
 import layoutlm_jax
 from layoutlm_jax import files
 from layoutlm_jax.configs import own_documents
-from layoutlm_jax.data_pipelines.generated.pdf import write_pdf
+from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.document import Document, Page, Style
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation.values import score_tables
+from layoutlm_jax.evaluation.value_scores import score_tables
 from layoutlm_jax.launch import extract
-from layoutlm_jax.launch.experiments import values
-from layoutlm_jax.launch.train import run_experiment
+from layoutlm_jax.tasks import distant_supervision
+from layoutlm_jax.tasks.train import run_experiment
 
 
 def invoice(seed, number=1):
@@ -94,8 +94,8 @@ def test_a_student_learns_the_values_from_unlabelled_documents_too(run, inbox, t
 
 def test_types_are_inferred_and_saved_with_a_calibration(run):
     schema = layoutlm_jax.load(run / "model").schema
-    assert (schema.amounts, schema.dates) == (["total"], ["start", "end"])
-    assert schema.once == schema.required == ["order", "start", "end", "total"]
+    assert (schema.amounts, schema.dates) == (("total",), ("start", "end"))
+    assert schema.once == schema.required == ("order", "start", "end", "total")
     assert (len(schema.calibration), schema.usual_date_order) == (2, "dmy")
 
 
@@ -141,7 +141,7 @@ def test_the_csv_that_extract_writes_scores_and_trains(run, inbox, tmp_path):
     assert score_tables(inbox / "values.csv", table)["accuracy"] == 1
     config = tiny_config(inbox)
     config.data.values_csv = str(table)
-    assert values.describe(config).count("found 6 of 6") == 4
+    assert distant_supervision.describe(config).count("found 6 of 6") == 4
 
 
 def test_a_pdf_of_several_documents_gets_a_row_a_page(run, tmp_path, capfd):
@@ -152,7 +152,7 @@ def test_a_pdf_of_several_documents_gets_a_row_a_page(run, tmp_path, capfd):
     rows = [(row["page"], row["order"]) for row in csv.DictReader(io.StringIO(output))]
     assert rows == [("1", typed[0][0]), ("2", typed[1][0])]
     (tmp_path / "values.csv").write_text(output)
-    assert values.describe(tiny_config(tmp_path)).count("found 2 of 2") == 4
+    assert distant_supervision.describe(tiny_config(tmp_path)).count("found 2 of 2") == 4
 
 
 def test_the_review_page_carries_its_own_pictures(run, inbox, tmp_path):
@@ -189,14 +189,14 @@ def test_a_model_without_a_tagging_head_is_refused_with_the_command(run, tmp_pat
         layoutlm_jax.load(tmp_path)
 
 
-def test_a_model_that_reads_stand_ins_is_not_taken_for_a_plain_layoutlm(run):
+def test_a_model_that_reads_number_tokens_is_not_taken_for_a_plain_layoutlm(run):
     assert files.read_json(run / "model/config.json")["model_type"] == "layoutlm-jax"
 
 
 def test_prepare_shows_the_declared_types(inbox):
     config = tiny_config(inbox)
     config.fields.amounts = ("order",)
-    report = values.describe(config)
+    report = distant_supervision.describe(config)
     assert "order (amount)" in report
     assert "total (text)" in report
 

@@ -9,17 +9,17 @@ import torch
 import transformers
 
 from layoutlm_jax import hub
-from layoutlm_jax.batch import Inputs, Packing
 from layoutlm_jax.configs.base import RELEASED_MODEL
-from layoutlm_jax.cues import COLUMNS
-from layoutlm_jax.encoding import encode
+from layoutlm_jax.encoding.layout_features import COLUMNS
+from layoutlm_jax.encoding.packing import Inputs, Packing
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import encode
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
-from layoutlm_jax.models.initial import initial_params
+from layoutlm_jax.models.initialization import initial_params
 from layoutlm_jax.models.layoutlm import LayoutLM
 from layoutlm_jax.readers.formats import read
-from layoutlm_jax.tokenizer import Tokenizer
 from layoutlm_jax.training import parallel
 from layoutlm_jax.training.objectives import IGNORED, MaskedBatch, MaskedLM, TaggedBatch, Tagging
 from layoutlm_jax.training.optimizer import Recipe
@@ -115,7 +115,7 @@ def test_losses_match_over_ten_adamw_steps(tmp_path):
         for rank, decay in ((1, 0.0), (2, recipe.weight_decay))
     ]
     optimizer = torch.optim.AdamW(groups, recipe.learning_rate)
-    stepper = parallel.Stepper(parallel.initial_state(params, recipe), Tagging(CONFIG), recipe, 0)
+    trainer = parallel.Trainer(parallel.initial_state(params, recipe), Tagging(CONFIG), recipe, 0)
     for step in range(10):
         inputs, targets = random_batch(step % 3)
         loss = call(theirs, inputs, targets).loss
@@ -126,7 +126,7 @@ def test_losses_match_over_ten_adamw_steps(tmp_path):
 
         # One row at a time, so that accumulation over uneven token counts is tested too.
         batches = parallel.micro_batches(TaggedBatch(inputs, targets[..., None]), 2)
-        ours = stepper.step(Update(batches, 2), step, recipe.learning_rate)
+        ours = trainer.step(Update(batches, 2), step, recipe.learning_rate)
         assert ours == pytest.approx({"loss": loss.item(), "gradient_norm": norm.item()}, abs=1e-4)
 
 

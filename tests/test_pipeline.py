@@ -19,8 +19,9 @@ from layoutlm_jax.data_pipelines.feed import page_feed
 from layoutlm_jax.data_pipelines.statistics import measure
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.launch import config_flags, prepare
-from layoutlm_jax.saved_model import Settings
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.launch import prepare
+from layoutlm_jax.tasks import config_files
 from layoutlm_jax.training.objectives import IGNORED
 from tests import small
 
@@ -85,7 +86,7 @@ def updates(batcher, start, count, **options):
 
 
 def test_an_update_holds_the_batch_size_and_an_epoch_every_word_once():
-    batcher = TaggingBatcher(TOKENIZER, Settings("tagging", 32, 4, labels=("NET",)))
+    batcher = TaggingBatcher(TOKENIZER, PipelineConfig("tagging", 32, 4, labels=("NET",)))
     seen = [
         np.concatenate([b.inputs.bbox[b.tags[..., 0] != IGNORED][:, 0] for b in u.micro_batches])
         for u in updates(batcher, 0, 6)
@@ -98,12 +99,12 @@ def test_an_update_holds_the_batch_size_and_an_epoch_every_word_once():
 
 
 def test_an_update_depends_only_on_its_step_with_or_without_workers():
-    batcher = MaskingBatcher(TOKENIZER, Settings("masked_lm", 32, 0))
+    batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 32, 0))
     np.testing.assert_equal(updates(batcher, 0, 7)[4:], updates(batcher, 4, 3, workers=2))
 
 
 def test_masks_are_drawn_afresh_each_epoch():
-    batcher = MaskingBatcher(TOKENIZER, Settings("masked_lm", 64, 0))
+    batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 64, 0))
     feed = page_feed(numbered_pages(9)[-1:], batcher, batch_size=1, seed=0, rows_per_device=1)
     first, second = (u.micro_batches[0] for u in itertools.islice(feed.from_step(0), 2))
     assert (first.positions != second.positions).any()
@@ -111,7 +112,7 @@ def test_masks_are_drawn_afresh_each_epoch():
 
 
 def test_masking_rates_are_right_and_spare_special_tokens_and_padding():
-    batcher = MaskingBatcher(TOKENIZER, Settings("masked_lm", 512, 0))
+    batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 512, 0))
     generator, (net,) = np.random.default_rng(0), TOKENIZER.pieces(["net"])[0]
     page = small.page(["net"] * 230 + [""] * 5)
     batch = batcher.rows([e for _ in range(600) for e in batcher.examples(page, generator)], 1)
@@ -148,9 +149,9 @@ def test_an_unknown_outside_label_gets_an_error_that_says_how_to_name_it(tmp_pat
 
 
 def real_statistics(name, folder):
-    data = config_flags.load(name).data
+    data = config_files.load(name).data
     data.dir = str(folder)
-    return measure(splits.for_run(data), TOKENIZER, 512)
+    return measure(splits.for_run(data), TOKENIZER, PipelineConfig("tagging"))
 
 
 def test_payslips_has_the_papers_label_counts(real_data):
@@ -188,7 +189,7 @@ def test_payslips_is_downloaded_and_checked_when_absent(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     monkeypatch.setenv("LAYOUTLM_JAX_DATA", str(tmp_path / "empty"))
     monkeypatch.setenv("LAYOUTLM_JAX_CACHE", str(tmp_path / "cache"))
-    data = config_flags.load("payslips").data
+    data = config_files.load("payslips").data
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setattr(payslips, "URL", f"http://127.0.0.1:{server.server_port}/payslips.zip")

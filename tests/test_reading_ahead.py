@@ -3,7 +3,7 @@ import runpy
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.reading import Unreadable, read_all
+from layoutlm_jax.readers.prefetch import Unreadable, read_all
 
 
 def test_a_file_that_kills_its_process_costs_only_itself(tmp_path):

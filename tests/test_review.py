@@ -5,7 +5,7 @@ import numpy as np
 
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.extraction.result import Check, Extraction, Field
-from layoutlm_jax.extraction.review import write_comparison, write_review
+from layoutlm_jax.review.static_report import write_comparison, write_review
 
 
 class Parsed(HTMLParser):

@@ -8,10 +8,10 @@ import numpy as np
 import onnxruntime
 
 from layoutlm_jax.document import Document, Page
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
-from layoutlm_jax.models.initial import initial_params
-from layoutlm_jax.saved_model import SavedModel, Settings
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.models.initialization import initial_params
 from tests import small
 
 MANUAL = Path(__file__).parents[1] / "docs/serving.md"
@@ -20,8 +20,8 @@ MANUAL = Path(__file__).parents[1] / "docs/serving.md"
 def test_onnx_runtime_gives_our_tags(tmp_path, monkeypatch):
     params = initial_params(LayoutLMForTokenClassification(small.CONFIG), 0)
     params = jax.tree.map(lambda weight: weight * 10 if weight.ndim > 1 else weight, params)
-    settings = Settings("tagging", labels=("NET", "TAX"))
-    model = SavedModel(small.CONFIG, params, small.tokenizer(), settings)
+    pipeline = PipelineConfig("tagging", labels=("NET", "TAX"))
+    model = SavedModel(small.CONFIG, params, small.tokenizer(), pipeline)
     model.save(tmp_path / "runs/payslips/model")
     monkeypatch.chdir(tmp_path)
     recipe = {}
@@ -30,8 +30,8 @@ def test_onnx_runtime_gives_our_tags(tmp_path, monkeypatch):
 
     words = ["net", "pay", "12.50", "", "[SEP]", "total"] * 5
     page = Page(words, np.random.default_rng(0).integers(0, 1001, (len(words), 4)))
-    ((_, (scores,)),) = Tagger(model).log_probabilities([Document("d", [page])])
-    ours = [settings.scheme.names[best] for best in scores.argmax(axis=1)]
+    ((scores,),) = model.tagger().log_probabilities([Document("d", [page])])
+    ours = [pipeline.scheme.names[best] for best in scores.argmax(axis=1)]
     assert len(set(ours)) > 1
     assert recipe["tag"](words, page.boxes.tolist()) == ours
 

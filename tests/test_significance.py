@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from layoutlm_jax import LayoutLMError, approximate_randomization
-from layoutlm_jax.evaluation import measures
-from layoutlm_jax.evaluation.significance import bootstrap_interval, holm, pooled_randomization
+from layoutlm_jax.analysis.significance import bootstrap_interval, holm, pooled_randomization
+from layoutlm_jax.evaluation import metrics
 
 both_forms = pytest.mark.parametrize("paired", [False, True])
 # Eighths add up without rounding and tie often.
@@ -135,10 +135,10 @@ def test_weighted_f1_is_scikit_learns(blocks):
     gold, predicted = np.array(blocks).T
     counts = np.array([(gold * predicted).sum(), predicted.sum(), gold.sum(), len(gold)])
     expected = f1_score(gold, predicted, average="weighted", zero_division=0)
-    assert measures.weighted_f1(counts) == pytest.approx(expected)
+    assert metrics.weighted_f1(counts) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("measure", [measures.precision, measures.recall, measures.f1])
+@pytest.mark.parametrize("measure", [metrics.precision, metrics.recall, metrics.f1])
 def test_an_empty_page_scores_one_only_if_nothing_is_predicted_or_missed(measure):
     assert measure(np.array([[0, 0, 0], [0, 2, 0], [0, 0, 2]])).tolist() == [1, 0, 0]
 

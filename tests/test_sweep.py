@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from layoutlm_jax import LayoutLMError, files
-from layoutlm_jax.data_pipelines.generated import docile
+from layoutlm_jax.data_pipelines.synthetic import docile
 from layoutlm_jax.launch import evaluate, reproduce, sweep, train
-from layoutlm_jax.launch.experiments import tagging
+from layoutlm_jax.tasks import tagging
 
 SMALL = """
 from layoutlm_jax.configs import {name}
@@ -32,7 +32,7 @@ print("77;cluster")
 """
 
 
-class Trainer:
+class FakeTraining:
     """Leaves what a run leaves. `faults` maps a seed to what it raises."""
 
     def __init__(self):
@@ -50,8 +50,8 @@ class Trainer:
 
 @pytest.fixture
 def trainer(monkeypatch):
-    monkeypatch.setattr(train, "run_experiment", stand_in := Trainer())
-    return stand_in
+    monkeypatch.setattr("layoutlm_jax.tasks.train.run_experiment", fake := FakeTraining())
+    return fake
 
 
 @pytest.fixture
@@ -197,6 +197,8 @@ def test_the_papers_tables_are_reproduced_at_a_small_scale(tmp_path, monkeypatch
         assert f" {latency:.2f} ± " in printed
     assert len(found(tmp_path, "paper/report/*.svg")) == 6
 
-    monkeypatch.setattr(train, "run_experiment", None)  # Nothing is left to train.
+    monkeypatch.setattr(
+        "layoutlm_jax.tasks.train.run_experiment", None
+    )  # Nothing is left to train.
     reproduce.main(flags)
     assert capsys.readouterr().out == printed

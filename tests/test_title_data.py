@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from layoutlm_jax.data_pipelines.titles import bookmarked, generated, splits, tables
+from layoutlm_jax.data_pipelines.synthetic import reports
+from layoutlm_jax.data_pipelines.titles import bookmarked, splits, tables
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.titles import bookmarks, contents, scores
 from layoutlm_jax.titles.blocks import Block
@@ -78,7 +79,7 @@ def test_bad_table_gets_its_place_and_cause(tmp_path, text, message):
 @pytest.mark.skipif(not shutil.which("pdftohtml"), reason="needs Poppler")
 @pytest.mark.parametrize("with_pages", [True, False])
 def test_fintoc_rows_get_place_and_font_from_real_poppler_xml(tmp_path, with_pages):
-    generated.write_report(tmp_path / "fund.pdf")
+    reports.write_report(tmp_path / "fund.pdf")
     subprocess.run(["pdftohtml", "-xml", "-q", "fund.pdf"], cwd=tmp_path, check=True)
     truth = sorted(
         contents.read_blocks(tmp_path / "fund.pdf"), key=lambda b: (b.page, round(b.top), b.left)
@@ -102,7 +103,7 @@ def test_cut_off_xml_is_named(tmp_path):
 
 
 def test_headings_that_sparse_bookmarks_omit_are_in_doubt(tmp_path, caplog):
-    outline = generated.write_report(tmp_path / "bare.pdf", pages=6)
+    outline = reports.write_report(tmp_path / "bare.pdf", pages=6)
     chapters = [entry for entry in outline if entry.level == 1]
     bookmarks.write(tmp_path / "bare.pdf", chapters, tmp_path / "sparse.pdf")
     bookmarks.write(tmp_path / "bare.pdf", outline[:-1], tmp_path / "full.pdf")

@@ -12,16 +12,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from layoutlm_jax import files
-from layoutlm_jax.data_pipelines.titles import generated
+from layoutlm_jax.data_pipelines.synthetic import reports
 from layoutlm_jax.data_pipelines.titles.feed import block_feed
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.launch import config_flags, title_fitting, toc
-from layoutlm_jax.launch.experiments import titles
-from layoutlm_jax.launch.train import run_experiment
-from layoutlm_jax.models.bilstm import BiLSTM
-from layoutlm_jax.models.char_cnn import convolve
+from layoutlm_jax.launch import toc
+from layoutlm_jax.tasks import config_files, title_detection, title_fitting
+from layoutlm_jax.tasks.train import run_experiment
 from layoutlm_jax.titles import bookmarks, features, forest, svm
+from layoutlm_jax.titles.bilstm import BiLSTM
 from layoutlm_jax.titles.blocks import Block
+from layoutlm_jax.titles.char_cnn import convolve
 from layoutlm_jax.titles.saved import TitleModel
 from layoutlm_jax.training.run_folder import RunFolder
 
@@ -35,8 +35,8 @@ QUICK_NETWORK = {
 
 
 def configured(name, folder, changes=None):
-    config = config_flags.load(name)
-    config_flags.override(config, {"data.dir": str(folder), **(changes or {})})
+    config = config_files.load(name)
+    config_files.override(config, {"data.dir": str(folder), **(changes or {})})
     return config
 
 
@@ -45,7 +45,7 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blocks")
     for seed, split in enumerate(("train", "test", "unlabelled")):
         with (folder / f"{split}.csv").open("w", newline="") as file:
-            rows = [(b.text, b.bold, b.size, b.is_title) for b in generated.blocks(200, seed)]
+            rows = [(b.text, b.bold, b.size, b.is_title) for b in reports.blocks(200, seed)]
             rows = [("text", "bold", "font size", "label"), *rows]
             csv.writer(file).writerows(row[: 3 if split == "unlabelled" else 4] for row in rows)
     return folder
@@ -64,17 +64,17 @@ def test_model_learns_and_scores_the_same_once_saved(tmp_path, data, name, chang
     config, run = configured(name, data, changes), RunFolder(files.absolute(tmp_path))
     scores = run_experiment(config, tmp_path)
     assert scores["weighted_f1"] > 0.9 > scores["never_a_title_weighted_f1"]
-    assert titles.evaluate(config, run, "test").items() <= scores.items()
+    assert title_detection.evaluate(config, run, "test").items() <= scores.items()
     lines = list(files.read_json_lines(run.predictions))
-    assert [line["gold"] for line in lines] == [b.is_title for b in generated.blocks(200, 1)]
+    assert [line["gold"] for line in lines] == [b.is_title for b in reports.blocks(200, 1)]
     assert sorted(path.name for path in run.model.iterdir()) == ["model.safetensors", "titles.json"]
 
-    submission = titles.evaluate(config, run, "unlabelled")["submission"]
+    submission = title_detection.evaluate(config, run, "unlabelled")["submission"]
     assert files.absolute(submission).read_text().count("\nunlabelled__") == 200
 
 
 def test_svm_arrays_give_scikit_learns_margins():
-    training, test = generated.blocks(300, 0, wrong_labels=0.1), generated.blocks(50, 1)
+    training, test = reports.blocks(300, 0, wrong_labels=0.1), reports.blocks(50, 1)
     inputs = [features.matrix(features.paper, blocks).astype(float) for blocks in (training, test)]
     theirs = make_pipeline(StandardScaler(), SVC(C=3)).fit(
         inputs[0], [b.is_title for b in training]
@@ -118,7 +118,7 @@ def test_svm_gets_cnn_answers_from_networks_that_never_saw_the_block(tmp_path, m
     monkeypatch.setattr(title_fitting, "_fit_network", memorise)
     config, blocks = (
         configured("titles_svm", "", {"model.cnn_answer": "true"}),
-        generated.blocks(99),
+        reports.blocks(99),
     )
     model = title_fitting.fit(config, blocks, RunFolder(files.absolute(tmp_path)))
     assert model.settings["features"][-1] == "cnn_answer"
@@ -175,12 +175,12 @@ def test_an_epoch_counts_every_block_once_from_any_start():
 
 def test_model_from_bookmarked_pdfs_finds_the_subheadings_that_most_of_them_omit(tmp_path, capsys):
     for seed, depth in enumerate((3, 1, 1)):
-        outline = generated.write_report(tmp_path / "bare.pdf", seed=seed)
+        outline = reports.write_report(tmp_path / "bare.pdf", seed=seed)
         kept = [entry for entry in outline if entry.level <= depth]
         bookmarks.write(tmp_path / "bare.pdf", kept, tmp_path / "pdfs" / f"{seed}.pdf")
     config = configured("titles_from_pdfs", tmp_path / "pdfs", {"model.trees": "20"})
     assert run_experiment(config, tmp_path / "run")["split"] == "folds"
-    expected = generated.write_report(tmp_path / "new.pdf", seed=9)
+    expected = reports.write_report(tmp_path / "new.pdf", seed=9)
     toc.main([f"{tmp_path}/new.pdf", f"--model={tmp_path}/run", "--format=json"])
     assert [tuple(row.values()) for row in json.loads(capsys.readouterr().out)] == [
         e[:3] for e in expected
@@ -215,9 +215,9 @@ def test_kind_of_another_config_is_refused(tmp_path, data):
 
 
 def test_folder_of_pdfs_is_pointed_to_its_config(tmp_path):
-    generated.write_report(tmp_path / "report.pdf", pages=1)
+    reports.write_report(tmp_path / "report.pdf", pages=1)
     with pytest.raises(LayoutLMError, match="--config=titles_from_pdfs"):
-        titles.describe(configured("titles", tmp_path))
+        title_detection.describe(configured("titles", tmp_path))
 
 
 def test_scored_table_without_the_training_columns_is_warned_of(tmp_path, data, caplog):

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from layoutlm_jax.data_pipelines.generated.pdf import write_pdf
-from layoutlm_jax.data_pipelines.titles import generated
-from layoutlm_jax.data_pipelines.titles.generated import BODY, BOLD, HEADINGS, Typesetter
+from layoutlm_jax.data_pipelines.synthetic import reports
+from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
+from layoutlm_jax.data_pipelines.synthetic.reports import BODY, BOLD, HEADINGS, Typesetter
 from layoutlm_jax.document import Page, Style
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.titles import bookmarks, contents, numbering, typography
@@ -148,7 +148,7 @@ def test_heading_of_two_lines_is_one_title(outline):
 
 @pytest.mark.parametrize("pages", [2, 9])
 def test_bold_running_headers_page_numbers_and_table_cells_are_no_titles(outline, pages):
-    typesetter = generated.report(pages, seed=1)
+    typesetter = reports.report(pages, seed=1)
     assert {"Total", "Page"} <= {word for page in typesetter.pages for word, _, _ in page}
     assert outline(typesetter) == plain(typesetter.outline)
 
@@ -233,7 +233,7 @@ def test_blocks_carry_the_fintoc_columns(tmp_path):
 @settings(max_examples=10)
 @given(st.integers(0, 1000))
 def test_outline_does_not_depend_on_the_order_of_words(seed):
-    typesetter = generated.report(2, seed)
+    typesetter = reports.report(2, seed)
     for page in typesetter.pages:
         random.Random(seed).shuffle(page)
     blocks = in_context([b for page in typesetter.document().pages for b in page_blocks(page)])
@@ -280,7 +280,7 @@ def test_titles_stay_text_in_markdown(title):
 
 
 def test_toc_ignores_old_bookmarks_and_replaces_them_in_a_copy(tmp_path, command):
-    expected = plain(generated.write_report(tmp_path / "bare.pdf"))
+    expected = plain(reports.write_report(tmp_path / "bare.pdf"))
     bookmarks.write(tmp_path / "bare.pdf", [Entry("Stale", 1, 2)], tmp_path / "old.pdf")
     before = (tmp_path / "old.pdf").read_bytes()
     result = command(
@@ -296,7 +296,7 @@ def test_toc_ignores_old_bookmarks_and_replaces_them_in_a_copy(tmp_path, command
 
 
 def test_copy_of_a_restricted_pdf_says_that_it_is_not_encrypted(tmp_path, caplog):
-    generated.write_report(tmp_path / "bare.pdf", pages=1)
+    reports.write_report(tmp_path / "bare.pdf", pages=1)
     restricted = pypdf.PdfWriter(clone_from=tmp_path / "bare.pdf")
     restricted.encrypt(user_password="", owner_password="owner")
     restricted.write(tmp_path / "restricted.pdf")
@@ -312,7 +312,7 @@ def test_toc_refuses_to_overwrite_its_input(tmp_path, command):
 
 
 def test_toc_without_a_model_loads_neither_jax_nor_scikit_learn(tmp_path):
-    generated.write_report(tmp_path / "a.pdf", pages=2)
+    reports.write_report(tmp_path / "a.pdf", pages=2)
     script = (
         "import sys; from layoutlm_jax.launch import toc; toc.main(['a.pdf']); "
         "sys.exit(' '.join({'jax', 'sklearn'} & sys.modules.keys()) or None)"

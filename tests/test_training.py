@@ -14,13 +14,15 @@ import transformers
 from etils import epath
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from layoutlm_jax.data_pipelines.generated.docile import write_labeled, write_unlabeled
+from layoutlm_jax.data_pipelines.synthetic.docile import write_labeled, write_unlabeled
 from layoutlm_jax.document import Document, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation import predictions
-from layoutlm_jax.launch import config_flags, evaluate, train
-from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.launch import evaluate, train
+from layoutlm_jax.tasks import config_files
+from layoutlm_jax.tasks.train import run_experiment
 from layoutlm_jax.training import loop, parallel
 from layoutlm_jax.training.optimizer import Recipe
 from layoutlm_jax.training.run_folder import RunFolder
@@ -53,7 +55,7 @@ def copied(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
-def test_a_run_learns_and_leaves_a_complete_folder(finished):
+def test_a_run_fits_its_pages_and_leaves_a_complete_folder(finished):
     scores = json.loads((finished / "scores.json").read_text())
     assert scores["f1"] > 0.5
     assert (scores["unseen_labels"], scores["per_label"]["BONUS"]["recall"]) == (["BONUS"], 0)
@@ -71,7 +73,12 @@ def test_a_saved_model_gives_the_same_tags_in_transformers(finished):
     assert not report["missing_keys"] and not report["unexpected_keys"]
     tokenizer = transformers.AutoTokenizer.from_pretrained(finished / "model")
     documents = predictions.read(finished / "predictions.jsonl")
-    tagged = Tagger(SavedModel.load(finished / "model")).tag(documents, decoder="argmax")
+    tagged = (
+        SavedModel.load(finished / "model")
+        .with_pipeline(decoder="argmax", schema=Schema())
+        .tagger()
+        .tag(documents)
+    )
     for line in predictions.to_lines(tagged):
         encoded = tokenizer(list(line["words"]), is_split_into_words=True, return_tensors="pt")
         words = encoded.word_ids()
@@ -98,31 +105,36 @@ def test_an_entity_across_a_window_edge_is_found_once(finished, monkeypatch):
         tags = np.select([inputs.bbox[..., 0] == 12, inputs.bbox[..., 0] == 11], [1, 2])
         return np.log(np.eye(config.num_labels)[tags] + 1e-9)
 
-    monkeypatch.setattr("layoutlm_jax.tagger._forward", oracle)
-    (tagged,) = Tagger(model).tag([Document("long", [type(page)(page.words, boxes)])])
-    assert [s[:3] for s in tagged.pages[0].predicted] == [(model.settings.labels[0], 300, 500)]
+    monkeypatch.setattr("layoutlm_jax.inference.jax_backend._forward", oracle)
+    (tagged,) = model.tagger().tag([Document("long", [type(page)(page.words, boxes)])])
+    assert [s[:3] for s in tagged.pages[0].predicted] == [(model.pipeline.labels[0], 300, 500)]
 
 
 def test_a_changed_config_is_shown_and_nothing_is_overwritten(data, copied):
     before = (copied / "config.json").read_bytes()
     with pytest.raises(LayoutLMError, match=r"train\.learning_rate: was 0.002, now 0.1"):
-        train.run_experiment(small.config(data, **RECIPE, train__learning_rate=0.1), copied)
+        run_experiment(small.config(data, **RECIPE, train__learning_rate=0.1), copied)
     with pytest.raises(LayoutLMError, match=r"train\.epochs: was 40, now 39"):
-        train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 39}), copied)
+        run_experiment(small.config(data, **RECIPE | {"train__epochs": 39}), copied)
     assert (copied / "config.json").read_bytes() == before
 
 
-def test_changed_training_pages_do_not_continue_a_run(copied):
+def test_changed_training_pages_do_not_continue_a_run(copied, caplog):
     run = RunFolder(epath.Path(copied))
     digests = json.loads((copied / "data.json").read_text())
-    run.check_data(digests)
+    code = digests.pop("code")
+    run.check_data(digests, code)
     with pytest.raises(LayoutLMError, match="pages changed"):
-        run.check_data(digests | {"pages": "other"})
+        run.check_data(digests | {"pages": "other"}, code)
+    run.check_data(digests | {"pages": "other"}, "upgraded")
+    assert "reads them differently" in caplog.text
+    with pytest.raises(LayoutLMError, match="vocabulary changed"):
+        run.check_data({"vocabulary": "other"}, "upgraded again")
 
 
 def test_more_epochs_extend_a_run_without_compiling_again(data, finished, copied, caplog):
     with jax.log_compiles():
-        train.run_experiment(small.config(data, **RECIPE | {"train__epochs": 43}), copied)
+        run_experiment(small.config(data, **RECIPE | {"train__epochs": 43}), copied)
     assert "Compiling" not in caplog.text
     assert small.metrics(copied)[:80] == small.metrics(finished)
     assert [line["step"] for line in small.metrics(copied)] == [*range(1, 87)]
@@ -130,7 +142,7 @@ def test_more_epochs_extend_a_run_without_compiling_again(data, finished, copied
 
 def test_a_second_run_on_one_folder_stops(data, copied):
     with filelock.FileLock(copied / ".lock"), pytest.raises(LayoutLMError, match="Another run"):
-        train.run_experiment(small.config(data, **RECIPE), copied)
+        run_experiment(small.config(data, **RECIPE), copied)
 
 
 class Distance(Objective):
@@ -203,7 +215,7 @@ def test_the_best_epoch_is_kept_and_restarted_from(tmp_path):
 
 
 def test_the_papers_schedule_warms_up_then_follows_a_cosine():
-    recipe = Recipe(**config_flags.load("docile").train)
+    recipe = Recipe(**config_files.load("docile").train)
     rates = [recipe.rate(done, 1000) / 5e-5 for done in (0, 24, 49, 50, 525, 999)]
     assert rates == pytest.approx([0.02, 0.5, 1, 1, 0.5, 0], abs=1e-5)
 
@@ -220,14 +232,14 @@ def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tm
     shared |= {"train__learning_rate": 0.01, "model__vocabulary": "", "model__dropout": 0}
 
     config = small.config(tmp_path, "docile", **shared, train__epochs=3)
-    scores = train.run_experiment(config, tmp_path / "pretrained")
+    scores = run_experiment(config, tmp_path / "pretrained")
     assert scores["loss"] < small.metrics(tmp_path / "pretrained")[0]["loss"] - 0.5
     model = tmp_path / "pretrained/model"
     _, report = transformers.AutoModelForMaskedLM.from_pretrained(model, output_loading_info=True)
     assert not report["missing_keys"]
 
     config = small.config(tmp_path, "docile_ner", **shared, model__init=model, train__epochs=150)
-    train.run_experiment(config, tmp_path / "tagger")
+    run_experiment(config, tmp_path / "tagger")
     pages = [d.pages[0] for d in predictions.read(tmp_path / "tagger/predictions.jsonl")]
     name = next(span for span in pages[0].gold if span.label == "vendor_name")
     found = {span[:3] for span in pages[0].predicted}
@@ -266,7 +278,7 @@ def test_a_missing_file_is_named(command):
 def test_a_faulty_config_file_is_told_what_a_config_is(tmp_path, source, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(LayoutLMError, match=rf"(?s)mine\.py.*{message}.*layoutlm_jax\.configs"):
-        config_flags.load(str(tmp_path / "mine.py"))
+        config_files.load(str(tmp_path / "mine.py"))
 
 
 @pytest.mark.parametrize(
@@ -282,12 +294,12 @@ def test_a_faulty_config_file_is_told_what_a_config_is(tmp_path, source, message
 )
 def test_a_value_out_of_range_is_named(data, tmp_path, field, value):
     with pytest.raises(LayoutLMError, match=f"^{field}"):
-        train.run_experiment(small.config(data, **{field: value}), tmp_path)
+        run_experiment(small.config(data, **{field: value}), tmp_path)
 
 
 def test_a_run_given_as_the_starting_model_points_to_its_model(data, finished, tmp_path):
     with pytest.raises(LayoutLMError, match=f"Give its model, {finished}/model"):
-        train.run_experiment(small.config(data, model__init=finished), tmp_path)
+        run_experiment(small.config(data, model__init=finished), tmp_path)
 
 
 def test_a_run_is_scored_on_data_that_lies_elsewhere(data, finished, tmp_path, capsys):

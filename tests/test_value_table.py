@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation.values import format_scores, score_tables
+from layoutlm_jax.evaluation.value_scores import format_scores, score_tables
 from layoutlm_jax.extraction.result import Extraction, Field
 from layoutlm_jax.extraction.value_table import FileNames, read_values, write_values
 

@@ -7,7 +7,12 @@ from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
-from layoutlm_jax.extraction.values import Conventions, conventions_of, infer_kind, possible_values
+from layoutlm_jax.parsing.normalization import (
+    Conventions,
+    conventions_of,
+    infer_kind,
+    possible_values,
+)
 
 LOCALES = ["en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "nl_NL", "pt_BR", "sv_SE"]
 

@@ -18,9 +18,11 @@ from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import Example, MaskingBatcher, TaggingBatcher
 from layoutlm_jax.document import Page
-from layoutlm_jax.launch import cli, config_flags, fitting
-from layoutlm_jax.saved_model import SavedModel, Settings
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.launch import cli
+from layoutlm_jax.tasks import config_files, starting_model
 from layoutlm_jax.training.objectives import IGNORED, MaskedLM, Tagging
 from layoutlm_jax.training.optimizer import Recipe
 
@@ -40,7 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     options.dtype = options.dtype or runtime.fastest_dtype()
 
-    source = records.pages(config_flags.load("payslips").data, "train")
+    source = records.pages(config_files.load("payslips").data, "train")
     chosen = np.random.default_rng(0).permutation(len(source))[: options.batches * BATCH]
     pages = [source[index].pages[0] for index in chosen]
     rate = arithmetic.matmul_rate(options.dtype)
@@ -67,7 +69,7 @@ def _training(task: str, pages: Sequence[Page], rate: float, options: argparse.N
         model = _saved(task, options.layers[0], options.dtype, folder)
         is_tagging, generator = task == "tagging", np.random.default_rng(0)
         batcher = (TaggingBatcher if is_tagging else MaskingBatcher)(
-            model.tokenizer, model.settings
+            model.tokenizer, model.pipeline
         )
         objective = (Tagging if is_tagging else MaskedLM)(model.config)
         by_page = [batcher.examples(page, generator) for page in pages]
@@ -120,7 +122,7 @@ def _inference(
             contestants["The student"] = Contestant(make, inputs, compiles=True)
         results = take_turns(contestants)
 
-    windows = (w for page in pages for w in model.settings.windows(page, model.tokenizer))
+    windows = (w for page in pages for w in model.pipeline.windows(page, model.tokenizer))
     flops = arithmetic.forward_flops(model.config, [len(window.tokens) for window in windows])
     for name, result in results.items():
         seconds, is_student = sum(result.seconds[BATCH:]), name == "The student"
@@ -138,11 +140,15 @@ def _inference(
 
 def _saved(task: str, layers: int, dtype: str, folder: str) -> SavedModel:
     """The released model's first layers with a new head, which every contestant loads."""
-    config = config_flags.load("payslips")
+    config = config_files.load("payslips")
     config.model.update(num_layers=layers, dtype=dtype)
     labels = (*config.fields.amounts, *config.fields.dates)
-    settings = Settings(task, labels=labels) if task == "tagging" else Settings(task, overlap=0)
-    model = fitting.initial_model(config, Tokenizer.load(config.model.init), settings)
+    pipeline = (
+        PipelineConfig(task, labels=labels)
+        if task == "tagging"
+        else PipelineConfig(task, overlap=0)
+    )
+    model = starting_model.initial_model(config, Tokenizer.load(config.model.init), pipeline)
     model.save(folder)
     return dataclasses.replace(model, params={})
 

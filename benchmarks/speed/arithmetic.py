@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.speed.turns import Contestant, Work, take_turns
 from layoutlm_jax.models.config import LayoutLMConfig
-from layoutlm_jax.models.matmul import product
+from layoutlm_jax.models.kernels.matmul import product
 
 
 def forward_flops(config: LayoutLMConfig, lengths: Sequence[int], masked: int = 0) -> float:

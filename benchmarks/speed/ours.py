@@ -7,8 +7,7 @@ from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines.batching import Batcher, Example
 from layoutlm_jax.data_pipelines.feed import micro_batches
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tagger import Tagger
+from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.training import parallel
 from layoutlm_jax.training.objectives import LayoutLMObjective
 from layoutlm_jax.training.optimizer import Recipe
@@ -17,19 +16,19 @@ from layoutlm_jax.training.task import Update
 
 def trainer(folder: str, objective: LayoutLMObjective, batcher: Batcher, recipe: Recipe) -> Work:
     state = parallel.initial_state(SavedModel.load(folder).params, recipe)
-    stepper = parallel.Stepper(state, objective, recipe, seed=0)
+    trainer = parallel.Trainer(state, objective, recipe, seed=0)
     rows = runtime.rows_per_device(recipe.batch_size) * parallel.local_devices()
     lengths = runtime.row_lengths(objective.config.hidden_size)
 
     def step(examples: Sequence[Example]) -> object:
         parts = micro_batches(batcher.rows(examples, rows), rows, lengths)
-        return stepper.step(Update(parts, recipe.batch_size), 1, recipe.learning_rate)
+        return trainer.step(Update(parts, recipe.batch_size), 1, recipe.learning_rate)
 
     return step
 
 
 def tagger(folder: str, dtype: str) -> Work:
-    model = Tagger(SavedModel.load(folder), dtype)
+    model = SavedModel.load(folder).tagger(dtype)
 
     def tag(pages: Sequence[Page]) -> object:
         return list(model.log_probabilities([Document("", pages)]))

@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.speed.turns import Work
 from layoutlm_jax.data_pipelines.batching import Example
 from layoutlm_jax.document import Page
-from layoutlm_jax.encoding import Window
-from layoutlm_jax.saved_model import Settings
-from layoutlm_jax.tokenizer import Tokenizer
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import Window
+from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.training.objectives import IGNORED
 
 
@@ -91,7 +91,9 @@ def _model(folder: str, compiled: bool) -> Any:
 
 
 def _windows(pages: Sequence[Page], tokenizer: Tokenizer) -> list[Window]:
-    return [window for page in pages for window in Settings("tagging").windows(page, tokenizer)]
+    return [
+        window for page in pages for window in PipelineConfig("tagging").windows(page, tokenizer)
+    ]
 
 
 def _by_length(examples: Sequence[Example], rows: int) -> Iterator[Sequence[Example]]:

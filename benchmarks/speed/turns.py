@@ -64,7 +64,7 @@ _work: list[Work] = []
 
 
 def _start(cache: str) -> None:
-    """Everyone gets our malloc settings and an empty compilation cache."""
+    """Everyone gets our malloc pipeline and an empty compilation cache."""
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 

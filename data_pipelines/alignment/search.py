@@ -11,9 +11,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.extraction import dates
-from layoutlm_jax.extraction.spelling import standard
-from layoutlm_jax.extraction.values import (
+from layoutlm_jax.parsing import dates
+from layoutlm_jax.parsing.normalization import (
     Conventions,
     conventions_of,
     kind_of,
@@ -21,6 +20,7 @@ from layoutlm_jax.extraction.values import (
     possible_dates,
     possible_values,
 )
+from layoutlm_jax.parsing.spelling import standard
 
 # Characters that OCR takes for one another.
 _LOOK_ALIKES = str.maketrans("oilsb", "01158")

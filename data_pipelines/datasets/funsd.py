@@ -11,7 +11,7 @@ from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute, read_json
-from layoutlm_jax.readers.order import in_reading_order
+from layoutlm_jax.readers.order import in_reading_order, upright
 
 _FOLDERS = {"train": "training_data", "test": "testing_data"}
 
@@ -41,7 +41,9 @@ def _read(forms: Sequence[epath.Path], word_order: str) -> Iterator[Document]:
             page = _page(entities["form"], form)
         except (LayoutLMError, KeyError, TypeError) as error:
             raise LayoutLMError(f"{form} is not a FUNSD annotation: {error}") from error
-        yield Document(form.stem, [in_reading_order(page) if word_order == "reading" else page])
+        yield Document(
+            form.stem, [upright(in_reading_order(page)) if word_order == "reading" else page]
+        )
 
 
 def _page(entities: list[dict], form: epath.Path) -> Page:

@@ -1,15 +1,13 @@
 """The built-in generator's payslips and invoices. Nothing is read or downloaded."""
 
 import functools
-import hashlib
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
-from layoutlm_jax.data_pipelines.generated import documents
+from layoutlm_jax.data_pipelines.synthetic import documents
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 
@@ -25,13 +23,13 @@ def chunks(data: ConfigDict, split: str) -> list[Chunk]:
     if data.documents < 1:
         raise LayoutLMError(f"data.documents is {data.documents}. Ask for at least one.")
     count = data.documents if split == "train" else min(max(data.documents // 5, 1), MAX_HELD_OUT)
-    seed, source = zlib.crc32(split.encode()), _source_digest()
+    seed = zlib.crc32(split.encode())
     starts = range(0, count, CHUNK_DOCUMENTS)
     parts = [range(start, min(start + CHUNK_DOCUMENTS, count)) for start in starts]
     return [
         Chunk(
             f"{split}-{number:03}",
-            fingerprint([], source, seed, part, kinds),
+            fingerprint([], seed, part, kinds),
             functools.partial(_read, seed, part, kinds),
         )
         for number, part in enumerate(parts)
@@ -42,9 +40,3 @@ def _read(seed: int, part: range, kinds: tuple[str, ...]) -> Iterator[Document]:
     for position in part:
         index, turn = divmod(position, len(kinds))
         yield documents.generate(seed, index, kinds[turn])
-
-
-def _source_digest() -> str:
-    """By content, so that every install and every host of one version shares its records."""
-    files = [Path(__file__), *sorted(Path(documents.__file__).parent.glob("*.py"))]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -10,26 +10,29 @@ import itertools
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from etils import epath
 from ml_collections import ConfigDict
 from tqdm import tqdm
 
-from layoutlm_jax.data_pipelines.alignment.captions import Captions, Sought
+from layoutlm_jax.data_pipelines.alignment.disambiguation import CaptionStatistics, ValueMatches
 from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.data_pipelines.datasets.folder import entries
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction import reading, words
 from layoutlm_jax.extraction.value_table import ValueRow, ValueTable, read_values, with_files
-from layoutlm_jax.extraction.values import Conventions
 from layoutlm_jax.files import absolute
-from layoutlm_jax.readers import formats
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.parsing.normalization import Conventions
+from layoutlm_jax.readers import formats, prefetch
 from layoutlm_jax.readers.order import upright
 
 log = logging.getLogger(__name__)
+
+# The records hold pages as the model is shown them, so these are saved with the model.
+PREPROCESSING: dict[str, Any] = {"upright": True, "split_joined": True, "mark_largest_amount": True}
 
 
 class Example(NamedTuple):
@@ -55,8 +58,10 @@ def chunks(data: ConfigDict, split: str) -> list[Chunk]:
     options = reading_options(data)
     files = (epath.Path(example.path) for example in found.examples)
     contents = [(example.id, example.group, example.row.values) for example in found.examples]
-    read = functools.partial(_labelled, found.examples, found.table.conventions(), options)
-    return [Chunk("values", fingerprint(files, contents, options), read)]
+    pipeline = PipelineConfig("tagging", input_rules=data.input_rules, **PREPROCESSING)
+    conventions = found.table.conventions()
+    read = functools.partial(_labelled, found.examples, conventions, options, pipeline)
+    return [Chunk("values", fingerprint(files, contents, options, pipeline), read)]
 
 
 def reading_options(data: ConfigDict) -> dict[str, str]:
@@ -120,10 +125,10 @@ def read_examples(
     by_path = {path: list(rows) for path, rows in itertools.groupby(examples, lambda x: x.path)}
     read = functools.partial(formats.read, **options)
     # A few dozen files are read sooner than processes start.
-    results = reading.read_all(by_path, read, reading.default_workers(len(by_path) // 20))
+    results = prefetch.read_all(by_path, read, prefetch.default_workers(len(by_path) // 20))
     progress = tqdm(results, "reading", len(by_path), leave=False, unit="file", disable=None)
     for rows, result in zip(by_path.values(), progress, strict=True):
-        if isinstance(result, reading.Unreadable):
+        if isinstance(result, prefetch.Unreadable):
             log.warning("Skipped %s", result.error)
             result = Document(result.file, [])
         for example in rows:
@@ -131,35 +136,38 @@ def read_examples(
             yield example, Document(example.id, pages, example.group)
 
 
-def search(document: Document, row: ValueRow, conventions: Conventions) -> list[Sought]:
+def search(document: Document, row: ValueRow, conventions: Conventions) -> list[ValueMatches]:
     searcher = Searcher(document)
     return [
-        Sought(label, text, searcher.find(text, conventions))
+        ValueMatches(label, text, searcher.find(text, conventions))
         for label, texts in row.values.items()
         for text in texts
     ]
 
 
 def _labelled(
-    examples: Sequence[Example], conventions: Conventions, options: dict[str, str]
+    examples: Sequence[Example],
+    conventions: Conventions,
+    options: dict[str, str],
+    pipeline: PipelineConfig,
 ) -> Iterator[Document]:
     searched = []
     for example, whole_words in read_examples(examples, options):
-        document = words.split_joined(whole_words)
+        document = pipeline.split_words(whole_words)
         document = dataclasses.replace(document, pages=list(map(upright, document.pages)))
         searched.append((document, search(document, example.row, conventions)))
-    captions = Captions(searched)
+    captions = CaptionStatistics(searched)
     for document, values in searched:
         spans = captions.spans(document, values)
         # With none of its values on it, this is the wrong file or a row not yet filled in.
         if any(spans):
-            simple = words.simplified(document).pages
-            kept = _pages_with_news(document.pages, spans)
-            pages = [dataclasses.replace(simple[index], gold=spans[index]) for index in kept]
+            shown = pipeline.model_input(document).pages
+            kept = _pages_with_new_values(document.pages, spans)
+            pages = [dataclasses.replace(shown[index], gold=spans[index]) for index in kept]
             yield dataclasses.replace(document, pages=pages)
 
 
-def _pages_with_news(pages: Sequence[Page], spans: Sequence[Sequence[Span]]) -> Iterator[int]:
+def _pages_with_new_values(pages: Sequence[Page], spans: Sequence[Sequence[Span]]) -> Iterator[int]:
     """Leaves out pages whose every value an earlier page has, such as in a running header."""
     seen: set[tuple[str, str]] = set()
     for index, page in enumerate(pages):

@@ -1,1 +1,1 @@
-"""Made-up payslips and invoices, for the quickstart, for tests and for pre-training."""
+"""The released name of `synthetic`."""

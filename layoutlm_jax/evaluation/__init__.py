@@ -1,1 +1,1 @@
-"""Scores, significance tests and reports."""
+"""Scores of predictions against gold."""

@@ -3,6 +3,8 @@
 import statistics
 from collections.abc import Sequence
 
+from tabulate import tabulate
+
 THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
@@ -22,10 +24,6 @@ def coverage(outcomes: Sequence[tuple[float, bool]]) -> list[dict[str, float]]:
 
 
 def format_coverage(rows: Sequence[dict[str, float]]) -> str:
-    lines = [
-        f"| {row['threshold']:.2f} | {row['fields']:,} | {row['coverage']:.1%} "
-        f"| {row['accuracy']:.1%} | {row['confidence']:.1%} |"
-        for row in rows
-    ]
-    header = "| Confidence from | Fields | Coverage | Right | Mean confidence |"
-    return "\n".join([header, "|---|---|---|---|---|", *lines])
+    header = ("Confidence from", "Fields", "Coverage", "Right", "Mean confidence")
+    formats = (".2f", "", ".1%", ".1%", ".1%")
+    return tabulate([row.values() for row in rows], header, "github", formats, intfmt=",")

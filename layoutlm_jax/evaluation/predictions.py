@@ -10,10 +10,11 @@ from layoutlm_jax.labels import to_spans, to_tags
 
 
 def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[dict[str, Any]]:
-    """Entities are BIO tags, one a word; where they may overlap, spans."""
+    """Entities are BIO tags, one a word; where they overlap or may, spans."""
 
     def entities(spans: Sequence[Span], page: Page) -> list[Any]:
-        if overlapping:
+        words = [word for span in spans for word in range(span.start, span.end)]
+        if overlapping or len(set(words)) < len(words):
             return [{"label": span.label, "start": span.start, "end": span.end} for span in spans]
         return to_tags(spans, len(page.words))
 

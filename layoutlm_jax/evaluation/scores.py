@@ -1,45 +1,13 @@
 """Entity-level precision, recall and F1. An entity is right if its label and both ends are."""
 
 import collections
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from tabulate import tabulate
+
 from layoutlm_jax.document import Document, Page, Span
-
-
-@dataclasses.dataclass(frozen=True)
-class Counts:
-    """Counts add up over pages and labels; a ratio with nothing to count is 0."""
-
-    correct: int = 0
-    predicted: int = 0
-    gold: int = 0
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
-            self.correct + other.correct, self.predicted + other.predicted, self.gold + other.gold
-        )
-
-    @property
-    def precision(self) -> float:
-        return self.correct / max(self.predicted, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.correct / max(self.gold, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.correct / max(self.predicted + self.gold, 1)
-
-    def ratios(self) -> dict[str, float]:
-        return {
-            "precision": self.precision,
-            "recall": self.recall,
-            "f1": self.f1,
-            "support": self.gold,
-        }
+from layoutlm_jax.evaluation.metrics import Counts
 
 
 def count_labels(page: Page, strict: bool = False) -> dict[str, Counts]:
@@ -81,11 +49,17 @@ def format_scores(scores: Mapping[str, Any]) -> str:
         ("all (micro)", scores),
         ("all (strict)", scores["strict"]),
     ]
-    width = max(len(name) for name, _ in rows)
-    lines = [f"{'':{width}}  precision  recall      F1  entities"]
-    lines += [
-        f"{name:{width}}  {100 * row['precision']:9.2f}  {100 * row['recall']:6.2f}"
-        f"  {100 * row['f1']:6.2f}  {row['support']:8,}"
-        for name, row in rows
+    return score_table(rows, ("precision", "recall", "f1"), "entities")
+
+
+def score_table(
+    rows: Sequence[tuple[str, Mapping[str, Any]]], names: Sequence[str], counted: str
+) -> str:
+    """The named scores in per cent, and then the support, under the heading `counted`."""
+    cells = [
+        [label, *(f"{100 * row[name]:.2f}" for name in names), f"{row['support']:,}"]
+        for label, row in rows
     ]
-    return "\n".join(lines)
+    header = ["", *(name.replace("f1", "F1") for name in names), counted]
+    align = ["left", *["right"] * (len(names) + 1)]
+    return tabulate(cells, header, "plain", disable_numparse=True, colalign=align)

@@ -1,6 +1,7 @@
 """Rules such as `GROSS - TAX = NET` and `START <= END`, which flag a document for review."""
 
 import dataclasses
+import functools
 import operator
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,8 @@ from decimal import Decimal
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.result import Check
-from layoutlm_jax.extraction.values import Kind
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing.normalization import Kind
 from layoutlm_jax.readers.table import column_name
 
 _RELATIONS = {
@@ -81,6 +83,12 @@ class Rule:
             # A deduction is printed as 45.00 by some and as -45.00 by others.
             total += amount if sign == "+" else -abs(amount)
         return total
+
+
+@functools.lru_cache(maxsize=16)
+def rules_of(schema: Schema) -> list[Rule]:
+    kinds = {label: schema.kind(label) for label in (*schema.amounts, *schema.dates)}
+    return [Rule.parse(text, kinds) for text in schema.checks]
 
 
 def _terms(side: str, spellings: Mapping[str, str]) -> list[Term]:

@@ -4,24 +4,18 @@ import collections
 import dataclasses
 import functools
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
-import numpy as np
-
-from layoutlm_jax.document import Document, Span
+from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction import reading, words
 from layoutlm_jax.extraction.fields import extraction_of
 from layoutlm_jax.extraction.result import Extraction
-from layoutlm_jax.extraction.schema import Schema
 from layoutlm_jax.files import PathLike, absolute
-from layoutlm_jax.readers import formats
-from layoutlm_jax.saved_model import SavedModel
-from layoutlm_jax.tag_scheme import LogProbabilities, follows
-from layoutlm_jax.tagger import Tagger
-
-_GUESSES_A_PAGE = 5
-_LEAST_GUESS = 1e-3
+from layoutlm_jax.inference.decoding import decode
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.inference.tag_scheme import LogProbabilities
+from layoutlm_jax.inference.tagger import Tagger
+from layoutlm_jax.readers import formats, prefetch
 
 
 def load(folder: PathLike, *, date_order: str = "", dtype: str = "float32") -> "Extractor":
@@ -31,21 +25,24 @@ def load(folder: PathLike, *, date_order: str = "", dtype: str = "float32") -> "
     """
     run_model = absolute(folder) / "model"
     model = SavedModel.load(run_model if (run_model / "config.json").exists() else folder)
-    if model.settings.task != "tagging":
+    if model.pipeline.task != "tagging":
         raise LayoutLMError(
             f"{folder} has no trained tagging head. Train one with: layoutlm-jax train "
             f"--config=own_documents --config.data.dir=FOLDER --config.model.init={folder}"
         )
-    return Extractor(model, date_order, dtype)
+    schema = model.pipeline.schema
+    schema = dataclasses.replace(schema, date_order=date_order or schema.date_order)
+    return Extractor(model.with_pipeline(schema=schema).tagger(dtype))
 
 
 class Extractor:
-    def __init__(self, model: SavedModel, date_order: str = "", dtype: str = "float32") -> None:
-        self.labels = model.settings.labels
-        saved = Schema(**model.settings.extraction)
-        self.schema = dataclasses.replace(saved, date_order=date_order or saved.date_order)
-        self._settings = model.settings
-        self._tagger = Tagger(model, dtype)
+    def __init__(self, tagger: Tagger) -> None:
+        self.labels, self.schema = tagger.pipeline.labels, tagger.pipeline.schema
+        self._tagger = tagger
+
+    def tag(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """The documents with each page's entities in `predicted`."""
+        return self._tagger.tag(documents)
 
     def extract(self, path: PathLike, *, language: str = "eng") -> Extraction:
         """The fields of one file. Raises LayoutLMError if it cannot be read."""
@@ -68,61 +65,25 @@ class Extractor:
         errors: collections.deque[str] = collections.deque()
 
         def documents() -> Iterator[Document]:
-            for result in reading.read_all(map(os.fspath, files), self._reader(language), workers):
+            for result in prefetch.read_all(map(os.fspath, files), self._reader(language), workers):
                 errors.append("" if isinstance(result, Document) else result.error)
                 yield result if isinstance(result, Document) else Document(result.file, [])
 
-        for document in self.tag(documents()):
+        for document, scores in self._tagger.score(documents()):
             if error := errors.popleft():
                 yield Extraction(document.id, error=error)
             elif per_page:
-                for page in document.pages:
-                    alone = extraction_of(Document(document.id, [page]), self.schema)
+                for page, page_scores in zip(document.pages, scores, strict=True):
+                    alone = self._extraction(
+                        dataclasses.replace(document, pages=[page]), [page_scores]
+                    )
                     yield dataclasses.replace(alone, page=page.number)
             else:
-                yield extraction_of(document, self.schema)
+                yield self._extraction(document, scores)
 
-    def tag(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """The documents with every candidate for a field in each page's `predicted`."""
-        waiting: collections.deque[Document] = collections.deque()
-
-        def as_the_model_reads(document: Document) -> Document:
-            waiting.append(words.split_joined(document) if self.schema.simple_words else document)
-            return words.simplified(waiting[-1]) if self.schema.simple_words else document
-
-        for _, scores in self._tagger.log_probabilities(map(as_the_model_reads, documents)):
-            document = waiting.popleft()
-            pages = [
-                dataclasses.replace(page, predicted=self._spans(page_scores))
-                for page, page_scores in zip(document.pages, scores, strict=True)
-            ]
-            yield dataclasses.replace(document, pages=pages)
-
-    def _reader(self, language: str) -> reading.Reader:
-        word_order = self._settings.word_order
+    def _reader(self, language: str) -> prefetch.Reader:
+        word_order = self._tagger.pipeline.word_order
         return functools.partial(formats.read, language=language, word_order=word_order)
 
-    def _spans(self, scores: LogProbabilities) -> list[Span]:
-        """The likeliest valid tagging, and runners-up for labels that occur exactly once."""
-        scheme = self._settings.scheme
-        spans = {span[:3]: span for span in scheme.decode(scores)}
-        follows_another = follows(scores)
-        for label in sorted({*self.schema.required} & {*self.schema.once}):
-            begin = scheme.names.index(f"B-{label}")
-            continues = np.where(follows_another, 1.0, np.exp(scores[:, begin + 1]))
-            for guess in _guesses(label, np.exp(scores[:, begin]), continues):
-                spans.setdefault(guess[:3], guess)
-        return sorted(spans.values(), key=lambda span: span.start)
-
-
-def _guesses(label: str, begins: np.ndarray, continues: np.ndarray) -> Iterator[Span]:
-    """The spans that open at the likeliest words, even where O is likelier still."""
-    continues = np.append(continues, 0.0)
-    for start in np.argsort(-begins, kind="stable")[:_GUESSES_A_PAGE].tolist():
-        end = start + 1
-        # A word belongs to a doubtful span if it is nearly as likely to as the first word.
-        while continues[end] > begins[start] / 2:
-            end += 1
-        probability = begins[start] * continues[start + 1 : end].prod() * (1 - continues[end])
-        if probability >= _LEAST_GUESS:
-            yield Span(label, start, end, float(probability))
+    def _extraction(self, document: Document, scores: Sequence[LogProbabilities]) -> Extraction:
+        return extraction_of(decode(document, scores, self._tagger.pipeline), self.schema)

@@ -10,8 +10,8 @@ from typing import NamedTuple, TextIO
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.result import Extraction
-from layoutlm_jax.extraction.values import Conventions, conventions_of
 from layoutlm_jax.files import PathLike
+from layoutlm_jax.parsing.normalization import Conventions, conventions_of
 from layoutlm_jax.readers.table import Row, column_name, read_table
 
 NOTES = ("confidence", "review", "error")

@@ -24,7 +24,7 @@ class LayoutLMConfig:
     hidden_dropout_prob: float = 0.1
     attention_probs_dropout_prob: float = 0.1
     num_labels: int = 2
-    # Our additions; see relations.py and captions.py.
+    # Our additions; see extensions/.
     relative_attention: bool = False
     captions: bool = False
     dtype: str = "float32"

@@ -4,12 +4,12 @@ import jax
 from flax import linen as nn
 from jaxtyping import Array, Float
 
-from layoutlm_jax.models.attention import Segments
-from layoutlm_jax.models.captions import Cues
+from layoutlm_jax.models.arrays import Boxes, Ids, LayoutFeatures, Segments, Slots
 from layoutlm_jax.models.config import LayoutLMConfig
-from layoutlm_jax.models.dropout import dropout
-from layoutlm_jax.models.layoutlm import Boxes, Ids, LayoutLM, Slots, gelu, layer_norm
-from layoutlm_jax.models.matmul import Dense, as_matrix, linear
+from layoutlm_jax.models.kernels.dropout import dropout
+from layoutlm_jax.models.kernels.matmul import as_matrix, linear
+from layoutlm_jax.models.layers import Dense, gelu, layer_norm
+from layoutlm_jax.models.layoutlm import LayoutLM
 
 
 class LayoutLMForTokenClassification(nn.Module):
@@ -22,7 +22,7 @@ class LayoutLMForTokenClassification(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
-        cues: Cues | None = None,
+        cues: LayoutFeatures | None = None,
         *,
         at: Slots | None = None,
         train: bool = False,
@@ -45,7 +45,7 @@ class LayoutLMForMaskedLM(nn.Module):
         bbox: Boxes,
         segment_ids: Segments | None = None,
         position_ids: Ids | None = None,
-        cues: Cues | None = None,
+        cues: LayoutFeatures | None = None,
         *,
         at: Slots | None = None,
         train: bool = False,
@@ -54,7 +54,7 @@ class LayoutLMForMaskedLM(nn.Module):
         encoder = LayoutLM(config, name="layoutlm")
         hidden = encoder(input_ids, bbox, segment_ids, position_ids, cues, at=at, train=train)
         hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(as_matrix(hidden)))
-        hidden = layer_norm(hidden, config, "transform_norm")
+        hidden = layer_norm(hidden, config.layer_norm_eps, "transform_norm")
         words = encoder.variables["params"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
         logits = linear(hidden, words, config.dtype, transposed=True) + bias

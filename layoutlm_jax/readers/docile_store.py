@@ -18,6 +18,7 @@ from layoutlm_jax.readers.limits import MAX_BYTES
 
 # Below the data folder. Kept apart from the user's own files, which may be edited.
 DOWNLOADS = "downloads"
+DOCUMENTS_PER_CHUNK = 10_000  # Of the unlabelled set.
 
 _OCR_MEMBER = re.compile(r"(?!__MACOSX)(.*/)?ocr/[^/]+\.json")
 

@@ -4,24 +4,11 @@ import math
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike
+from layoutlm_jax.parsing import decimals
 from layoutlm_jax.readers.table import Row
 
 # Spreadsheets write truth values in their user's language.
-_YES = {
-    "1",
-    "1.0",
-    "1,0",
-    "true",
-    "yes",
-    "y",
-    "t",
-    "x",
-    "vrai",
-    "wahr",
-    "verdadero",
-    "vero",
-    "waar",
-}
+_YES = {*"1 1.0 1,0 true yes y t x vrai wahr verdadero vero waar".split()}  # noqa: SIM905
 _NO = {"0", "0.0", "0,0", "false", "no", "n", "f", "faux", "falsch", "falso", "onwaar"}
 
 
@@ -38,13 +25,8 @@ def flag(path: PathLike, row: Row, column: str, *, required: bool = False) -> bo
 def number(path: PathLike, row: Row, column: str) -> float:
     """A length or a page number, with a decimal point or comma. An empty cell is 0."""
     text = "".join(row.cells[column].split()) or "0"
-    point = max(text.rfind("."), text.rfind(","))
-    if "." in text and "," in text:
-        text = text.replace("," if text[point] == "." else ".", "")
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
+    readings = decimals.readings(text, grouped=False) or decimals.readings(text)
+    value = float(next(iter(readings.values()), math.nan))
     if not abs(value) < 1e9:
         raise LayoutLMError(
             f"{path}, line {row.line}: {column} is {row.cells[column][:40]!r}. "

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
-from layoutlm_jax.titles import furniture
+from layoutlm_jax.titles import non_titles
 from layoutlm_jax.titles.blocks import Block, Context, letters
 from layoutlm_jax.titles.columns import Row, columns
 
@@ -27,7 +27,7 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
     styles = _characters(blocks)
     total = styles.total() or 1
     document_body = _body(blocks) or _usual(blocks)
-    running = furniture.running(pages, document_body.size)
+    running = non_titles.running(pages, document_body.size)
 
     placed: list[tuple[Block, Context]] = []
     for _, page in sorted(pages.items()):
@@ -35,7 +35,7 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
         body = _page_body(content, document_body)
         placed += [(block, Context(running=True)) for block in page if block in running]
         runs = columns(content)
-        listed = furniture.printed_contents([row for rows in runs for row in rows], last_page)
+        listed = non_titles.printed_contents([row for rows in runs for row in rows], last_page)
         for rows in runs:
             placed += _column(rows, body, set(listed))
 
@@ -81,7 +81,7 @@ def _page_body(blocks: Sequence[Block], document_body: Block) -> Block:
 def _column(
     rows: Sequence[Row], body: Block, contents: set[Block]
 ) -> Iterator[tuple[Block, Context]]:
-    cells = set(furniture.table_cells(rows))
+    cells = set(non_titles.table_cells(rows))
     left = min(row[0].left for row in rows)
     width = max(max(block.right for row in rows for block in row) - left, 1)
     line = body.size * 1.2 or 1

@@ -14,9 +14,9 @@ from flax import linen as nn
 from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float, Int
 
-from layoutlm_jax.models.bilstm import BiLSTM
-from layoutlm_jax.models.char_cnn import CharCNN
+from layoutlm_jax.titles.bilstm import BiLSTM
 from layoutlm_jax.titles.blocks import Block
+from layoutlm_jax.titles.char_cnn import CharCNN
 from layoutlm_jax.titles.features import TOKEN
 from layoutlm_jax.titles.saved import TitleModel
 from layoutlm_jax.training.task import Objective, Params, WeightedSum

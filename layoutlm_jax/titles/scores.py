@@ -8,21 +8,27 @@ from numpy.typing import ArrayLike
 
 from layoutlm_jax import files
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation.metrics import Counts, weighted_f1
 from layoutlm_jax.readers.table import read_table
 from layoutlm_jax.titles.cells import flag
 
 
 def score(gold: ArrayLike, predicted: ArrayLike, confidence: ArrayLike | None = None) -> dict:
     """Scores from 0 to 1. `auc` ranks by `confidence`, and is None if only one class occurs."""
+    from sklearn.metrics import roc_auc_score  # Slow to import.
+
     truth, answers = np.asarray(gold, bool), np.asarray(predicted, bool)
+    correct, titles, blocks = int((truth & answers).sum()), int(truth.sum()), len(truth)
+    counts = correct, int(answers.sum()), titles
+    ratios, ranking = Counts(*counts).ratios(), answers if confidence is None else confidence
     return {
-        "weighted_f1": _weighted_f1(truth, answers),
-        "title_f1": _f1(truth, answers),
-        "auc": _auc(truth, np.asarray(answers if confidence is None else confidence, float)),
-        "title_precision": float((truth & answers).sum() / max(answers.sum(), 1)),
-        "title_recall": float((truth & answers).sum() / max(truth.sum(), 1)),
-        "never_a_title_weighted_f1": _weighted_f1(truth, np.zeros_like(truth)),
-        "blocks": len(truth),
+        "weighted_f1": float(weighted_f1(np.array([*counts, blocks]))),
+        "title_f1": ratios["f1"],
+        "auc": float(roc_auc_score(truth, ranking)) if 0 < titles < blocks else None,
+        "title_precision": ratios["precision"],
+        "title_recall": ratios["recall"],
+        "never_a_title_weighted_f1": float(weighted_f1(np.array([0, 0, titles, blocks]))),
+        "blocks": blocks,
     }
 
 
@@ -37,24 +43,6 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     }
     lines = [f"{name:20}{100 * value:6.2f}" for name, value in rows.items() if value is not None]
     return "\n".join([f"{scores['blocks']:,} blocks", *lines])
-
-
-def _f1(gold: np.ndarray, predicted: np.ndarray) -> float:
-    return float(2 * (gold & predicted).sum() / max(gold.sum() + predicted.sum(), 1))
-
-
-def _weighted_f1(gold: np.ndarray, predicted: np.ndarray) -> float:
-    share = float(gold.mean())
-    return share * _f1(gold, predicted) + (1 - share) * _f1(~gold, ~predicted)
-
-
-def _auc(gold: np.ndarray, confidence: np.ndarray) -> float | None:
-    """The share of (title, other) pairs in which the title ranks higher. A tie counts half."""
-    titles, others = confidence[gold], np.sort(confidence[~gold])
-    if not (len(titles) and len(others)):
-        return None
-    beaten = np.searchsorted(others, titles, "left") + np.searchsorted(others, titles, "right")
-    return float(beaten.mean() / 2 / len(others))
 
 
 def write_submission(path: files.PathLike, ids: Sequence[str], predicted: Iterable[bool]) -> None:

@@ -4,7 +4,7 @@ import re
 
 from layoutlm_jax.titles import numbering
 from layoutlm_jax.titles.blocks import Block, Context
-from layoutlm_jax.titles.furniture import CONTENTS_HEADING
+from layoutlm_jax.titles.non_titles import CONTENTS_HEADING
 
 MAX_WORDS = 70
 MAX_LINES = 4

@@ -52,7 +52,7 @@ def train(
     )
     if done:
         log.info("Continuing %s from step %d of %d.", run.path, done, steps)
-    stepper, best = parallel.Stepper(saved["state"], objective, recipe, seed), saved["best"]
+    trainer, best = parallel.Trainer(saved["state"], objective, recipe, seed), saved["best"]
     del saved
     if done < steps and run.is_writer:
         run.scores.unlink(missing_ok=True)  # An extended run is unfinished again.
@@ -66,7 +66,7 @@ def train(
         for step in range(done + 1, steps + 1):
             update, rate = next(updates), recipe.rate(step - 1, steps)
             with _traced(run) if step == profile_step else contextlib.nullcontext():
-                values = stepper.step(update, step, rate)
+                values = trainer.step(update, step, rate)
             if not all(map(math.isfinite, values.values())):
                 raise checkpoints.diverged(step)
             epoch = step / feed.steps_per_epoch
@@ -74,25 +74,25 @@ def train(
             values |= {"epoch": epoch, "learning_rate": rate, f"{feed.unit}_per_second": speed}
 
             if validate and (epoch.is_integer() or step == steps):
-                scores = validate(stepper.params())
+                scores = validate(trainer.params())
                 values |= {f"validation_{name}": score for name, score in scores.items()}
                 if tracks_best and _merit(scores) >= best["merit"]:
-                    best = {"merit": _merit(scores), "params": _copied(stepper.params())}
+                    best = {"merit": _merit(scores), "params": _copied(trainer.params())}
             if recipe.restart_every and epoch % recipe.restart_every == 0:
-                stepper.load(stepper.state._replace(params=best["params"]))
+                trainer.load(trainer.state._replace(params=best["params"]))
             progress.record(step, values)
 
             overdue = time.perf_counter() - saved_at >= 60 * checkpoint_minutes
             stop, overdue = np.max(cluster.gather([max(signals, default=0), overdue]), axis=0)
             if stop or overdue or step == steps:
                 progress.flush()
-                checkpoints.save(step, {"state": stepper.state, "best": best})
+                checkpoints.save(step, {"state": trainer.state, "best": best})
                 saved_at = time.perf_counter()
             if stop:
                 log.warning("\nStopped and saved at step %d. The same command continues.", step)
                 raise SystemExit(128 + int(stop))
             started_at = time.perf_counter()
-    return best["params"] if recipe.keep_best else _copied(stepper.params())
+    return best["params"] if recipe.keep_best else _copied(trainer.params())
 
 
 def _traced(run: RunFolder) -> contextlib.AbstractContextManager[Any]:

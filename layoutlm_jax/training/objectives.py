@@ -9,10 +9,10 @@ import numpy as np
 import optax
 from jaxtyping import Float, Int
 
-from layoutlm_jax.batch import Inputs, half_with
+from layoutlm_jax.encoding.packing import Inputs, half_with
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
-from layoutlm_jax.models.matmul import with_rounded_kernels
+from layoutlm_jax.models.kernels.matmul import with_rounded_kernels
 from layoutlm_jax.training.task import Objective, Params, WeightedSum
 
 IGNORED = -1

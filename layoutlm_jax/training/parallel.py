@@ -58,7 +58,7 @@ def initial_state(params: Params, recipe: Recipe) -> State:
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
-class Stepper:
+class Trainer:
     """Holds the weights on the devices, and updates them in place."""
 
     def __init__(self, state: State, objective: Objective, recipe: Recipe, seed: int) -> None:

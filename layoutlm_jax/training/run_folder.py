@@ -1,9 +1,10 @@
-"""A run's folder: who may write to it, and whether a config may continue in it."""
+"""A run's folder: its paths, who may write to it, and what it was started with."""
 
 import contextlib
 import dataclasses
 import importlib.metadata
 import json
+import logging
 import platform
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -16,8 +17,9 @@ from etils import epath
 from layoutlm_jax import __version__, files
 from layoutlm_jax.errors import LayoutLMError
 
+log = logging.getLogger(__name__)
+
 FORMAT_VERSION = 1
-_MAY_GROW = ("train.epochs", "train.max_steps")
 _LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "grain", "tokenizers", "numpy")
 
 
@@ -60,34 +62,47 @@ class RunFolder:
         return config
 
     @contextlib.contextmanager
-    def claim(self, config: Mapping[str, Any], devices: list[str]) -> Iterator[None]:
-        """Holds the folder for one run, and records what it runs with."""
-        if not self.is_writer:
-            self._check_continues(config)
-            yield
-            return
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock():
-            self._check_continues(config)
-            files.write_json(
-                self.path / "config.json", {"format_version": FORMAT_VERSION, **config}
-            )
-            files.write_json(self.path / "environment.json", _environment(devices))
+    def claim(self) -> Iterator[None]:
+        """Holds the folder for one run."""
+        if self.is_writer:
+            self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock() if self.is_writer else contextlib.nullcontext():
             yield
 
-    def check_data(self, digests: Mapping[str, str]) -> None:
-        """Refuses to continue on other data than the run began with."""
+    def record(self, config: Mapping[str, Any], devices: list[str]) -> None:
+        if self.is_writer:
+            content = {"format_version": FORMAT_VERSION, **config}
+            files.write_json(self.path / "config.json", content)
+            files.write_json(self.path / "environment.json", _environment(devices))
+
+    def has_progress(self) -> bool:
+        """A start that failed, say on a mistyped path, leaves nothing to protect."""
+        steps = self.checkpoints.iterdir() if self.checkpoints.exists() else ()
+        return self.scores.exists() or self.model.exists() or any(s.name.isdigit() for s in steps)
+
+    def check_data(self, digests: Mapping[str, str], code: str = "") -> None:
+        """Refuses to continue on other data than the run began with.
+
+        `code` is a digest of what read the files. After an upgrade the same files may give other
+        pages, so those then only get a warning.
+        """
         record = self.path / "data.json"
-        if not (self._has_progress() and record.exists()):
-            if self.is_writer:
-                files.write_json(record, digests)
-        elif changed := [
-            k for k, digest in files.read_json(record).items() if digests[k] != digest
-        ]:
-            raise LayoutLMError(
-                f"{self.path} holds a run on other data: the training {changed[0]} changed. "
-                "Choose another --workdir."
+        before = files.read_json(record) if self.has_progress() and record.exists() else {}
+        for name, digest in digests.items():
+            if before.get(name, digest) == digest:
+                continue
+            if not name.endswith("pages") or before.get("code", "") == code:
+                raise LayoutLMError(
+                    f"{self.path} holds a run on other data: the training {name} changed. "
+                    "Choose another --workdir."
+                )
+            log.warning(
+                "The training %s differ from those that the run began with. Either the files "
+                "changed, or this version of layoutlm-jax reads them differently.",
+                name,
             )
+        if self.is_writer:
+            files.write_json(record, {**digests, "code": code})
 
     def _lock(self) -> contextlib.AbstractContextManager[Any]:
         if files.is_remote(self.path):
@@ -99,28 +114,21 @@ class RunFolder:
                 f"Another run is using {self.path}. Wait for it, or choose another --workdir."
             ) from error
 
-    def _check_continues(self, config: Mapping[str, Any]) -> None:
-        if not (self.path / "config.json").exists():
-            return
-        before, now = flatten(self.config()), flatten(json.loads(json.dumps(config)))
-        if not self._has_progress():
-            return  # A start that failed, say on a mistyped path, leaves nothing to protect.
-        changes = [
-            f"\n  {field}: was {before.get(field)!r}, now {now.get(field)!r}"
-            for field in sorted(before.keys() | now.keys())
-            if before.get(field) != now.get(field)
-            and not field.startswith("runtime.")
-            and not (field in _MAY_GROW and _extends(before[field], now[field]))
-        ]
-        if changes:
-            raise LayoutLMError(
-                f"{self.path} holds a run with another config:{''.join(changes)}\n"
-                "Choose another --workdir. Only more epochs or steps extend a run."
-            )
 
-    def _has_progress(self) -> bool:
-        steps = self.checkpoints.iterdir() if self.checkpoints.exists() else ()
-        return self.scores.exists() or self.model.exists() or any(s.name.isdigit() for s in steps)
+def config_changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """Each field that differs and bears on the result, with both of its values."""
+    before, now = (flatten(json.loads(json.dumps(config))) for config in (before, now))
+    return {
+        field: (before.get(field), now.get(field))
+        for field in sorted(before.keys() | now.keys())
+        if before.get(field) != now.get(field) and not field.startswith("runtime.")
+    }
+
+
+def format_changes(changes: Mapping[str, tuple[Any, Any]]) -> str:
+    return "".join(
+        f"\n  {field}: was {old!r}, now {new!r}" for field, (old, new) in changes.items()
+    )
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -130,11 +138,6 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         nested = isinstance(value, Mapping)
         flat |= flatten(value, f"{prefix}{name}.") if nested else {prefix + name: value}
     return flat
-
-
-def _extends(before: int, now: int) -> bool:
-    """0 stands for no limit."""
-    return now == 0 or 0 < before < now
 
 
 def _environment(devices: list[str]) -> dict[str, Any]:

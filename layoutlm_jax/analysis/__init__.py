@@ -1,0 +1,1 @@
+"""Significance tests, comparisons, tables and plots."""

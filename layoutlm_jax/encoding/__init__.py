@@ -1,0 +1,1 @@
+"""Pages as the rows of tokens that a model reads. Nothing here imports JAX."""

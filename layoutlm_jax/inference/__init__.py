@@ -1,0 +1,1 @@
+"""Saved models, the backends that run them, and the decoder."""

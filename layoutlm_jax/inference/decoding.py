@@ -1,0 +1,131 @@
+"""From a model's scores to entities. Evaluation and extraction both get theirs from `decode`."""
+
+import collections
+import dataclasses
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.tag_scheme import LogProbabilities, is_continuation
+from layoutlm_jax.parsing.normalization import comparable, possible_values
+
+# A second value that the model is this sure of is reported, not just outvoted.
+SURE = 0.9
+_GUESSES_A_PAGE = 5
+_LEAST_GUESS = 1e-3
+
+
+class Candidate(NamedTuple):
+    """A span with what it says. `values` is empty if it is unreadable, and longer if ambiguous."""
+
+    page: Page
+    span: Span
+    values: Sequence[str]
+    meaning: Decimal | str
+
+
+def decode(
+    document: Document, scores: Sequence[LogProbabilities], pipeline: PipelineConfig
+) -> Document:
+    """The document with each page's entities in `predicted`, given one array of scores a page.
+
+    A label that occurs once keeps one entity in the whole document. Its spans with another value
+    go to `runners_up`.
+    """
+    pages = [
+        dataclasses.replace(page, predicted=_spans(page, page_scores, pipeline))
+        for page, page_scores in zip(document.pages, scores, strict=True)
+    ]
+    document = dataclasses.replace(document, pages=pages)
+    return keep_one_each(document, pipeline.schema) if pipeline.schema.once else document
+
+
+def candidates(document: Document, schema: Schema, side: str = "predicted") -> list[Candidate]:
+    """The spans of each page's `predicted` or `gold`, read as their labels' kinds."""
+    conventions, found = schema.conventions(document), []
+    for page in document.pages:
+        for span in getattr(page, side):
+            text, kind = page.text(span), schema.kind(span.label)
+            values = possible_values(text, kind, conventions)
+            meaning = comparable(values[0], kind) if values else comparable(text, "text")
+            found.append(Candidate(page, span, values, meaning))
+    return found
+
+
+def _spans(page: Page, scores: LogProbabilities, pipeline: PipelineConfig) -> list[Span]:
+    scheme, schema = pipeline.scheme, pipeline.schema
+    tagged = scheme.decode(scores, valid_only=pipeline.decoder != "argmax")
+    if pipeline.decoder == "one_value":
+        tagged = _likeliest_values(page, tagged, schema.once)
+    spans = {span[:3]: span for span in tagged}
+    # A label that every document has exactly once gets candidates even where O is likelier.
+    for label in sorted({*schema.required} & {*schema.once}):
+        begin = scheme.names.index(f"B-{label}")
+        continues = np.where(is_continuation(scores), 1.0, np.exp(scores[:, begin + 1]))
+        for guess in _guesses(label, np.exp(scores[:, begin]), continues):
+            spans.setdefault(guess[:3], guess)
+    return sorted(spans.values(), key=lambda span: span.start)
+
+
+def _likeliest_values(page: Page, spans: Sequence[Span], exempt: Sequence[str]) -> list[Span]:
+    """Of each label: the likeliest span, the repeats of its value, and what else is nearly sure."""
+    ranked = sorted(spans, key=lambda span: span.confidence)
+    best = {span.label: comparable(page.text(span), "text") for span in ranked}
+    return [
+        span
+        for span in spans
+        if span.label in exempt
+        or span.confidence > SURE
+        or comparable(page.text(span), "text") == best[span.label]
+    ]
+
+
+def _guesses(label: str, begins: np.ndarray, continues: np.ndarray) -> Iterator[Span]:
+    """The spans that open at the likeliest words."""
+    continues = np.append(continues, 0.0)
+    for start in np.argsort(-begins, kind="stable")[:_GUESSES_A_PAGE].tolist():
+        end = start + 1
+        # The first word may be unlikely itself, so later words are measured against it.
+        while continues[end] > begins[start] / 2:
+            end += 1
+        probability = begins[start] * continues[start + 1 : end].prod() * (1 - continues[end])
+        if probability >= _LEAST_GUESS:
+            yield Span(label, start, end, float(probability))
+
+
+def keep_one_each(document: Document, schema: Schema) -> Document:
+    """Of each label that occurs once, only the best supported span stays in `predicted`."""
+    rivals = collections.defaultdict(list)
+    kept: dict[Page, list[Span]] = {page: [] for page in document.pages}
+    outvoted: dict[Page, list[Span]] = {page: [] for page in document.pages}
+    found = candidates(document, schema)
+    for item in found:
+        rivals[item.span.label].append(item)
+    winners = {label: _vote(rivals[label]) for label in rivals.keys() & schema.once}
+    for item in found:
+        best, confidence = winners.get(item.span.label, (item, item.span.confidence))
+        if item is best:
+            kept[item.page].append(item.span._replace(confidence=confidence))
+        elif item.values and item.meaning != best.meaning:
+            outvoted[item.page].append(item.span)
+    pages = [dataclasses.replace(p, predicted=kept[p], runners_up=outvoted[p]) for p in kept]
+    return dataclasses.replace(document, pages=pages)
+
+
+def _vote(rivals: Sequence[Candidate]) -> tuple[Candidate, float]:
+    """The likeliest readable span, and its probability, which falls as other values come close."""
+    best = max(rivals, key=lambda item: (bool(item.values), item.span.confidence))
+    if not best.values:
+        return best, 0.0
+    # Repeats of a value are not independent evidence, so each value counts by its best span.
+    odds: dict[Decimal | str, float] = collections.defaultdict(float)
+    for item in rivals:
+        if item.values:
+            probability = item.span.confidence
+            odds[item.meaning] = max(odds[item.meaning], probability / (1 - probability + 1e-6))
+    return best, odds[best.meaning] / (1 + sum(odds.values()))

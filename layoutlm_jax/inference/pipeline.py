@@ -1,0 +1,97 @@
+"""All that lies between a document and a network: how pages are encoded, and scores decoded."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from layoutlm_jax.document import Document, Page
+from layoutlm_jax.encoding import input_rules, preprocessing
+from layoutlm_jax.encoding.number_tokens import with_number_tokens
+from layoutlm_jax.encoding.tokenizer import Tokenizer
+from layoutlm_jax.encoding.windows import Window, encode
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.tag_scheme import TagScheme
+from layoutlm_jax.readers.order import upright
+
+FORMAT_VERSION = 2
+DECODERS = ("viterbi", "argmax", "one_value")
+
+
+@dataclasses.dataclass(frozen=True)
+class PipelineConfig:
+    """Saved with a model, so that it is used as it was trained."""
+
+    task: str
+    window: int = 512
+    overlap: int = 128
+    word_order: str = "reading"
+    labels: tuple[str, ...] = ()
+    overlapping: bool = False
+    number_tokens: bool = False
+    input_rules: int = input_rules.LATEST
+    upright: bool = False  # A sideways page is turned level.
+    split_joined: bool = False  # Such as Order#:123.
+    mark_largest_amount: bool = False
+    decoder: str = "viterbi"
+    schema: Schema = dataclasses.field(default_factory=Schema)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "input_rules", self.input_rules or input_rules.LATEST)
+        input_rules.of(self.input_rules)
+        if self.decoder not in DECODERS:
+            raise LayoutLMError(
+                f"model.decoder is {self.decoder!r}. Choose from: {', '.join(DECODERS)}."
+            )
+
+    @property
+    def scheme(self) -> TagScheme:
+        return TagScheme(self.labels, self.overlapping)
+
+    @property
+    def changes_words(self) -> bool:
+        return self.number_tokens or self.split_joined or self.mark_largest_amount
+
+    def split_words(self, document: Document) -> Document:
+        """The document in the words that get tags. Entities count these words."""
+        rules = input_rules.of(self.input_rules)
+        return preprocessing.split_joined(document, rules) if self.split_joined else document
+
+    def model_input(self, document: Document) -> Document:
+        """What the model is shown of `split_words`' result. Each word keeps its index."""
+        if self.upright:
+            document = dataclasses.replace(document, pages=list(map(upright, document.pages)))
+        if self.mark_largest_amount:
+            return preprocessing.mark_largest_amount(document, input_rules.of(self.input_rules))
+        return document
+
+    def input_words(self, page: Page) -> Sequence[str]:
+        """The words that are tokenized, of a page from `model_input`."""
+        if not (self.number_tokens and page.words):
+            return page.words
+        return with_number_tokens(page, input_rules.of(self.input_rules)).texts.tolist()
+
+    def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
+        """Of a page from `model_input`."""
+        rules = input_rules.of(self.input_rules) if self.number_tokens else None
+        return encode(page, tokenizer, self.window, self.overlap, rules)
+
+    def to_json(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(self)
+        fields["extraction"] = fields.pop("schema")
+        return {"format_version": FORMAT_VERSION, **fields}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "PipelineConfig":
+        fields = {**content, "labels": tuple(content["labels"])}
+        version, schema = fields.pop("format_version"), dict(fields.pop("extraction"))
+        if version > FORMAT_VERSION:
+            raise LayoutLMError(
+                f"It has format {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade layoutlm-jax."
+            )
+        if version == 1:  # One switch stood for three steps, and there was one set of rules.
+            simple = schema.pop("simple_words", False)
+            fields |= {"input_rules": 1, "split_joined": simple, "mark_largest_amount": simple}
+            fields["upright"] = simple or fields["word_order"] == "reading"
+        return cls(**fields, schema=Schema(**schema))

@@ -1,0 +1,1 @@
+"""Attention, matrix products and dropout, written for speed."""

@@ -1,0 +1,1 @@
+"""Pages on which people check fields against their documents."""

@@ -1,0 +1,164 @@
+"""One self-contained HTML page on which people check fields against the pages they came from."""
+
+import base64
+import functools
+import io
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
+
+import jinja2
+
+from layoutlm_jax.document import GRID, Document, Page
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.result import Extraction
+from layoutlm_jax.files import PathLike, replacing
+from layoutlm_jax.readers.pictures import page_picture
+
+PICTURE_WIDTH = 1000
+DOUBTFUL_BELOW = 0.8
+_VERDICT_HUES = {"right": 140, "wrong": 0, "missed": 35}
+
+
+class Mark(NamedTuple):
+    """A box on a page, and its row in the table beside the page."""
+
+    page: int
+    box: Sequence[int]
+    hue: int
+    label: str
+    value: str
+    printed: str
+    remark: str
+    doubtful: bool
+
+
+class Drawing(NamedTuple):
+    """A page at the width of the grid. `picture` is a data address, or empty."""
+
+    page: Page
+    picture: str
+
+    @property
+    def aspect(self) -> float:
+        return self.page.height / self.page.width if self.page.width > 0 < self.page.height else 1.0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return GRID, round(GRID * self.aspect)
+
+    def placed(self, box: Sequence[int]) -> tuple[int, int, int, int]:
+        """Left, top, width and height."""
+        left, top, right, bottom = box
+        return left, round(top * self.aspect), right - left, round((bottom - top) * self.aspect)
+
+    def words(self) -> Iterator[tuple[str, Sequence[int], int]]:
+        """Each with its place, and a font size that fits it."""
+        for word, box in zip(self.page.words, self.page.boxes.tolist(), strict=True):
+            *_, width, height = place = self.placed(box)
+            yield word, place, round(max(min(height * 1.15, 2.2 * width / max(len(word), 1)), 4))
+
+
+class Section(NamedTuple):
+    """One document as HTML. Sections are sorted by `rank`."""
+
+    rank: tuple[float, ...]
+    doubtful: bool
+    html: str
+
+
+def write_review(extractions: Iterable[Extraction], output: IO[bytes]) -> None:
+    """Unreadable files first, then those that fail a check, then the rest by confidence."""
+    _write(map(_extraction_section, extractions), "Extracted fields", "to look at", output)
+
+
+def write_comparison(documents: Iterable[Document], path: PathLike) -> None:
+    """Gold against predicted spans, the documents with most mistakes first."""
+    with replacing(path) as draft, draft.open("wb") as output:
+        sections = map(_comparison_section, documents)
+        _write(sections, "Gold against predicted", "with mistakes", output)
+
+
+def _write(sections: Iterable[Section], title: str, doubtful_are: str, output: IO[bytes]) -> None:
+    # Sections wait on disk, so that memory does not grow with their pictures.
+    with tempfile.TemporaryFile() as spool:
+        places, doubtful = [], 0
+        for section in sections:
+            start = spool.tell()
+            places.append((section.rank, start, spool.write(section.html.encode(errors="replace"))))
+            doubtful += section.doubtful
+        output.write(_macros().head(title, doubtful, len(places), doubtful_are).encode())
+        for _, start, length in sorted(places):
+            spool.seek(start)
+            output.write(spool.read(length))
+        output.write(b"</html>\n")
+
+
+def _extraction_section(extraction: Extraction) -> Section:
+    marks = [
+        Mark(
+            page=field.page,
+            box=field.box,
+            hue=zlib.crc32(field.label.encode()) % 360,
+            label=field.label,
+            value=field.value,
+            printed=field.text,
+            remark=f"{field.confidence:.0%}",
+            doubtful=field.confidence < DOUBTFUL_BELOW,
+        )
+        for field in extraction.fields
+    ]
+    outcomes = {True: "passed", False: "failed", None: "skipped"}
+    notes = [(outcomes[c.passed], f"{c.name}: {c.detail}") for c in extraction.checks]
+    if extraction.error:
+        status, notes = "not read", [("failed", extraction.error)]
+    elif extraction.failed_checks:
+        status = "check failed"
+    elif extraction.confidence < DOUBTFUL_BELOW:
+        status = "low confidence" if marks else "no fields"
+    else:
+        status = ""
+    name = f"{extraction.file}, page {extraction.page}" if extraction.page else extraction.file
+    pages = extraction.document.pages if extraction.document else ()
+    drawings = (Drawing(page, _picture(extraction.file, page)) for page in pages)
+    rank = (not extraction.error, not extraction.failed_checks, extraction.confidence)
+    return Section(rank, bool(status), _macros().section(name, status, marks, notes, drawings))
+
+
+def _comparison_section(document: Document) -> Section:
+    marks = [mark for page in document.pages for mark in _verdicts(page)]
+    mistakes = sum(mark.doubtful for mark in marks)
+    status = f"{mistakes} wrong or missed" if mistakes else ""
+    drawings = (Drawing(page, "") for page in document.pages)
+    name = document.page_id(document.pages[0]) if document.pages else document.id
+    return Section((-mistakes,), bool(status), _macros().section(name, status, marks, [], drawings))
+
+
+def _verdicts(page: Page) -> Iterator[Mark]:
+    gold, predicted = ({span[:3]: span for span in spans} for spans in (page.gold, page.predicted))
+    for key, span in sorted((gold | predicted).items(), key=lambda item: item[1].start):
+        verdict = "missed" if key not in predicted else "right" if key in gold else "wrong"
+        text, hue = page.text(span), _VERDICT_HUES[verdict]
+        box = page.box(span)
+        yield Mark(page.number, box, hue, span.label, text, text, verdict, verdict != "right")
+
+
+@functools.cache
+def _macros() -> Any:
+    loader = jinja2.PackageLoader("layoutlm_jax.review", "")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    return environment.get_template("report.html").module
+
+
+def _picture(file: str, page: Page) -> str:
+    """A data address, or nothing if the file has no picture or can no longer be read."""
+    try:
+        picture = page_picture(file, page.number, PICTURE_WIDTH)
+    except LayoutLMError:
+        return ""
+    if picture is None:
+        return ""
+    content = io.BytesIO()
+    picture.convert("RGB").save(content, "WEBP", quality=50, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(content.getvalue()).decode()}"

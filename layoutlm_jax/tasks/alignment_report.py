@@ -1,0 +1,100 @@
+"""What the search for a table's values found, and what that says about the fields."""
+
+import collections
+import csv
+import io
+import statistics
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from layoutlm_jax.data_pipelines.datasets.values import Split
+from layoutlm_jax.document import Document
+from layoutlm_jax.encoding import input_rules
+from layoutlm_jax.encoding.number_tokens import is_money
+from layoutlm_jax.extraction.value_table import as_text
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing.normalization import Kind, infer_kind, kind_of
+from layoutlm_jax.readers.table import column_name
+
+
+class Miss(NamedTuple):
+    line: int
+    file: str
+    field: str
+    value: str
+    cause: str
+
+
+class AlignmentReport:
+    """Read off the prepared pages, so that it is the same whether or not they were cached."""
+
+    def __init__(self, split: Split, pages: Iterable[Document]) -> None:
+        self._split = split
+        self._found: dict[str, set[str]] = collections.defaultdict(set)
+        self._as_money: dict[str, list[bool]] = collections.defaultdict(list)
+        rules = input_rules.of(input_rules.LATEST)
+        for document in pages:
+            for page in document.pages:
+                for span in page.gold:
+                    self._found[document.id].add(span.label)
+                    self._as_money[span.label].append(is_money(page.words[span.end - 1], rules))
+        self.labels = tuple(label for label in split.table.labels if label in self._as_money)
+
+    def fields(self, declared: Mapping[str, Any]) -> dict[str, Any]:
+        """The config's `fields`, with each list of labels that it leaves empty inferred."""
+        rows = [example.row for example in self._split.examples if example.id in self._found]
+        kinds = {label: self._kind(label) for label in self.labels}
+        counts = {label: [len(row.values[label]) for row in rows] for label in self.labels}
+        typed = (*declared["amounts"], *declared["dates"])
+        free = [label for label in self.labels if label not in map(column_name, typed)]
+        inferred = {
+            "amounts": [label for label in free if kinds[label] == "amount"],
+            "dates": [label for label in free if kinds[label] == "date"],
+            "once": [label for label in counts if _nearly_all(n == 1 for n in counts[label] if n)],
+            "required": [label for label in counts if _nearly_all(n > 0 for n in counts[label])],
+        }
+        return {**declared, **{name: declared[name] or inferred[name] for name in inferred}}
+
+    def _kind(self, label: str) -> Kind:
+        column, as_money = self._split.table.column(label), self._as_money[label]
+        # Whole amounts look like identifiers in the table, but not on the page.
+        numbers = sum(kind_of(text) == "amount" for text in column)
+        if 2 * sum(as_money) > len(as_money) and 2 * numbers > len(column):
+            return "amount"
+        return infer_kind(column)
+
+    def misses(self) -> list[Miss]:
+        misses = [
+            Miss(row.line, row.file, "", "", "no such file") for row in self._split.without_file
+        ]
+        for row, _, name, _ in self._split.examples:
+            found = self._found.get(name, set())
+            cause = "not on the pages" if found else "file unreadable, or with none of its values"
+            misses += [
+                Miss(row.line, row.file, label, " | ".join(texts), cause)
+                for label, texts in row.values.items()
+                if texts and label not in found
+            ]
+        return sorted(misses, key=lambda miss: miss.line)
+
+    def misses_csv(self) -> str:
+        content = io.StringIO()
+        rows = ([as_text(str(cell)) for cell in miss] for miss in self.misses())
+        csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
+        return content.getvalue()
+
+    def summary(self, schema: Schema) -> str:
+        split, missed = self._split, collections.Counter(miss.field for miss in self.misses())
+        lines = [
+            f"{len(split.examples):,} of the table's {len(split.table.rows):,} rows have a file."
+        ]
+        for label in split.table.labels:
+            filled = sum(bool(example.row.values[label]) for example in split.examples)
+            kind = schema.kind(label) if label in self.labels else "left out"
+            lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}")
+        return "\n".join(lines)
+
+
+def _nearly_all(truths: Iterable[bool]) -> bool:
+    """A table typed by people has a few slips."""
+    return statistics.fmean(truths) >= 0.95

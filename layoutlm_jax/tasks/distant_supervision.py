@@ -1,0 +1,209 @@
+"""Distant supervision: fine-tuning from a table of values, scored from file to value."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ml_collections import ConfigDict
+
+from layoutlm_jax import files
+from layoutlm_jax.data_pipelines import records, splits
+from layoutlm_jax.data_pipelines.datasets import values as dataset
+from layoutlm_jax.document import Document, Span
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation import coverage, predictions, value_scores
+from layoutlm_jax.extraction.calibration import calibrated
+from layoutlm_jax.extraction.declared_fields import declared_schema, with_calibration
+from layoutlm_jax.extraction.value_table import ValueRow
+from layoutlm_jax.inference.decoding import candidates, decode
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.tagger import Scored
+from layoutlm_jax.parsing.normalization import Conventions, conventions_of
+from layoutlm_jax.tasks import starting_model
+from layoutlm_jax.tasks.alignment_report import AlignmentReport
+from layoutlm_jax.tasks.tagger_fitting import fit_tagger
+from layoutlm_jax.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+_MISSES_SHOWN = 30
+
+
+class Answered(NamedTuple):
+    """A row of the table, and its document with the model's entities."""
+
+    row: ValueRow
+    conventions: Conventions
+    document: Document
+
+
+def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
+    alignment, schema = _alignment(config)
+    not_found = run.path / "not_found.csv"
+    log.info("%s\nWhat was not found is in %s.", alignment.summary(schema), not_found)
+    if run.is_writer:
+        files.write_file(not_found, alignment.misses_csv())
+    training = splits.load(config.data, config.data.train_split)
+    rows = {name: _rows(config.data, name) for name in (splits.VALIDATION, config.data.eval_split)}
+    scored = splits.scored_split(config.data, {name: rows[name] for name in rows if rows[name]})
+
+    pipeline = dataclasses.replace(
+        starting_model.pipeline(config, "tagging"),
+        labels=alignment.labels,
+        schema=schema,
+        **dataset.PREPROCESSING,
+    )
+    model = starting_model.initial_model(
+        config, starting_model.tokenizer(config, training), pipeline
+    )
+    held_out = rows[splits.VALIDATION]
+
+    def validate(model: SavedModel) -> dict[str, float]:
+        return {"accuracy": _scores(_answer(config.data, model, held_out), schema)["accuracy"]}
+
+    # Reading the files again after every epoch is worth its time only to pick the best one.
+    picks_epoch = held_out and (config.train.keep_best or config.train.restart_every)
+    model = fit_tagger(config, run, model, training, validate if picks_epoch else None)
+
+    read = _score_documents(config.data, model, held_out)
+    schema = dataclasses.replace(schema, usual_date_order=_usual_date_order(read))
+    answers = _decoded(read, held_out, dataclasses.replace(pipeline, schema=schema))
+    schema = with_calibration(schema, list(_outcomes(answers, schema)))
+    model = model.with_pipeline(schema=schema)
+    if run.is_writer:
+        model.save(run.model)
+    if not scored:
+        return {}
+    if scored != splits.VALIDATION:
+        answers = _answer(config.data, model, rows[scored])
+    if run.is_writer:
+        documents = (_with_gold(answer) for answer in answers)
+        files.write_json_lines(run.predictions, predictions.to_lines(documents))
+    return _scores(answers, schema) | {"split": scored}
+
+
+def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
+    if not (rows := _rows(config.data, split)):
+        raise LayoutLMError(f"{config.data.dir} has no {split}.csv. Choose another --split.")
+    model = SavedModel.load(run.model)
+    schema = model.pipeline.schema
+    return _scores(_answer(config.data, model, rows), schema) | {"split": split}
+
+
+def describe(config: ConfigDict) -> str:
+    alignment, schema = _alignment(config)
+    header, *misses = alignment.misses_csv().splitlines()
+    listing = [f"Not found ({len(misses):,}; `train` writes them all to not_found.csv):", header]
+    shown = [*listing, *misses[:_MISSES_SHOWN]] if misses else []
+    return "\n".join([alignment.summary(schema), *shown])
+
+
+def format_scores(scores: Mapping[str, Any]) -> str:
+    if "f1" not in scores:
+        return "No split was scored."
+    heading = f"{scores['split']}: {scores['documents']:,} documents, by value"
+    table = coverage.format_coverage(scores["coverage"])
+    return f"{heading}\n{value_scores.format_scores(scores)}\n\n{table}"
+
+
+def _alignment(config: ConfigDict) -> tuple[AlignmentReport, Schema]:
+    data = config.data
+    split = dataset.load_split(data, data.train_split)
+    assert split is not None
+    alignment = AlignmentReport(split, records.pages(data, data.train_split))
+    if not alignment.labels:
+        raise LayoutLMError(
+            f"No value of the table was found in the documents of {data.dir}. Check that each row "
+            "names the right file, and that scans are read in their data.language."
+        )
+    return alignment, declared_schema(alignment.fields(config.fields.to_dict()), alignment.labels)
+
+
+def _rows(data: ConfigDict, name: str) -> dataset.Split | None:
+    """A split's rows. Validation takes those whose pages were held out of training."""
+    if not splits.validates(data) or name not in (data.train_split, splits.VALIDATION):
+        return dataset.load_split(data, name) if name else None
+    whole = dataset.load_split(data, data.train_split)
+    groups = {*splits.load(data, name).groups()}
+    if not whole or not groups:
+        return None
+    return dataset.Split(whole.table, [x for x in whole.examples if x.group in groups], [])
+
+
+def _answer(data: ConfigDict, model: SavedModel, split: dataset.Split | None) -> list[Answered]:
+    return _decoded(_score_documents(data, model, split), split, model.pipeline)
+
+
+def _score_documents(
+    data: ConfigDict, model: SavedModel, split: dataset.Split | None
+) -> list[Scored]:
+    if split is None:
+        return []
+    if split.without_file:
+        log.warning("Not scored, for lack of a file: %d rows.", len(split.without_file))
+    read = dataset.read_examples(split.examples, dataset.reading_options(data))
+    return list(model.tagger().score(document for _, document in read))
+
+
+def _decoded(
+    scored: Sequence[Scored], split: dataset.Split | None, pipeline: PipelineConfig
+) -> list[Answered]:
+    if split is None:
+        return []
+    conventions = split.table.conventions()
+    return [
+        Answered(example.row, conventions, decode(*each, pipeline))
+        for example, each in zip(split.examples, scored, strict=True)
+    ]
+
+
+def _usual_date_order(scored: Sequence[Scored]) -> str:
+    texts = ("\n".join(page.words) for document, _ in scored for page in document.pages)
+    return conventions_of(texts).date_order
+
+
+def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell, list[Any]]]:
+    """Each label's gold and predicted meanings, and the confidence of each predicted one."""
+    chosen = candidates(answer.document, schema)
+    conventions = answer.conventions
+    conventions = conventions._replace(date_order=conventions.date_order or schema.date_order)
+    for label, texts in answer.row.values.items():
+        given = [(x.meaning, x.span.confidence) for x in chosen if x.span.label == label]
+        gold = value_scores.meanings(texts, schema.kind(label), conventions)
+        yield value_scores.Cell(label, gold, {meaning for meaning, _ in given}), given
+
+
+def _outcomes(answers: Sequence[Answered], schema: Schema) -> Iterator[tuple[float, bool]]:
+    for answer in answers:
+        for cell, given in _cells(answer, schema):
+            for meaning, confidence in given:
+                yield calibrated(confidence, schema.calibration), meaning in cell.gold
+
+
+def _scores(answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
+    cells = (cell for answer in answers for cell, _ in _cells(answer, schema))
+    return value_scores.score_cells(cells) | {
+        "documents": len(answers),
+        "coverage": coverage.coverage(list(_outcomes(answers, schema))),
+    }
+
+
+def _with_gold(answer: Answered) -> Document:
+    """As gold, one place that states each value: the predicted one, if it does."""
+    document = answer.document
+    predicted = [page.predicted for page in document.pages]
+    gold: list[list[Span]] = [[] for _ in document.pages]
+    for value in dataset.search(document, answer.row, answer.conventions):
+        spans = [(page, Span(value.label, start, end)) for page, start, end in value.places]
+        hits = [
+            (page, span) for page, span in spans if span[:3] in (x[:3] for x in predicted[page])
+        ]
+        for page, span in (hits or spans)[:1]:
+            gold[page].append(span)
+    pages = [
+        dataclasses.replace(page, gold=gold[index]) for index, page in enumerate(document.pages)
+    ]
+    return dataclasses.replace(document, pages=pages)

@@ -1,0 +1,177 @@
+"""Fine-tuning LayoutLM to tag words."""
+
+import collections
+import dataclasses
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from layoutlm_jax import files
+from layoutlm_jax.data_pipelines import datasets, splits
+from layoutlm_jax.data_pipelines.records import Pages
+from layoutlm_jax.data_pipelines.statistics import Statistics, format_statistics, measure
+from layoutlm_jax.document import Document
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation import docile, predictions
+from layoutlm_jax.evaluation import scores as entity_scores
+from layoutlm_jax.extraction.declared_fields import declared_schema, judged, with_calibration
+from layoutlm_jax.inference.decoding import decode
+from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, Tagger
+from layoutlm_jax.tasks import starting_model
+from layoutlm_jax.tasks.tagger_fitting import fit_tagger
+from layoutlm_jax.training import cluster, parallel
+from layoutlm_jax.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
+    pipeline = _pipeline(config)
+    data = splits.for_run(config.data, config.runtime.workers)
+    training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
+    scored = splits.scored_split(config.data, data)
+    tokenizer = starting_model.tokenizer(config, training)
+    sizes = measure(data, tokenizer, pipeline)
+    labels = _labels(config, sizes[config.data.train_split])
+    schema = declared_schema(config.fields.to_dict(), labels)
+
+    def validate(model: SavedModel) -> dict[str, float]:
+        scores = entity_scores.score(_tag(model.tagger(model.config.dtype), validation))
+        return {name: scores[name] for name in ("f1", "precision", "recall")}
+
+    pipeline = dataclasses.replace(pipeline, labels=labels, schema=schema)
+    model = starting_model.initial_model(config, tokenizer, pipeline)
+    model = fit_tagger(config, run, model, training, validate if validation else None)
+    if validation:
+        outcomes = [x for page in _tag(model.tagger(), validation) for x in judged(page, schema)]
+        model = model.with_pipeline(schema=with_calibration(schema, outcomes))
+    if run.is_writer:
+        model.save(run.model)
+    scores = _score(config, model, data[scored], scored, run) if scored else {}
+    return scores | {"data": {name: dataclasses.asdict(size) for name, size in sizes.items()}}
+
+
+def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
+    pages, model = splits.load_to_score(config.data, split), SavedModel.load(run.model)
+    if model.format_version == 1:
+        log.warning(
+            "This model is of format 1, so it is scored as in its scores.json: without the rule "
+            "of fields.once that `extract` applies. Its train command scores it anew."
+        )
+        schema = dataclasses.replace(model.pipeline.schema, once=())
+        model = model.with_pipeline(decoder=config.model.decoder, schema=schema)
+    return _score(config, model, pages, split, None)
+
+
+def statistics(config: ConfigDict) -> dict[str, Statistics]:
+    data = splits.for_run(config.data, config.runtime.workers)
+    return measure(
+        data, starting_model.tokenizer(config, data[config.data.train_split]), _pipeline(config)
+    )
+
+
+def describe(config: ConfigDict) -> str:
+    sizes = statistics(config)
+    _labels(config, sizes[config.data.train_split])
+    splits.scored_split(config.data, sizes)  # For its warning.
+    return format_statistics(sizes)
+
+
+def format_scores(scores: Mapping[str, Any]) -> str:
+    if "f1" not in scores:
+        return "No split was scored."
+    lines = [f"{scores['split']}: {scores['pages']:,} pages", entity_scores.format_scores(scores)]
+    if "argmax_f1" in scores:
+        lines.append(
+            f"F1 of each word's likeliest tag, as in papers: {100 * scores['argmax_f1']:.2f}"
+        )
+    if unseen := scores["unseen_labels"]:
+        lines.append(f"Never seen in training, and so counted as missed: {', '.join(unseen)}")
+    if official := scores.get("kile"):
+        lines.append("Official KILE: " + ", ".join(f"{k} {v:.4g}" for k, v in official.items()))
+    return "\n".join(lines)
+
+
+def _pipeline(config: ConfigDict) -> PipelineConfig:
+    return dataclasses.replace(
+        starting_model.pipeline(config, "tagging"),
+        overlapping=config.model.overlapping,
+        decoder=config.model.decoder,
+    )
+
+
+def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
+    """The data set's own list if it has one, else the labels found in the training pages."""
+    found = sorted({*training.labels, *training.stray_labels})
+    if not found:
+        raise LayoutLMError(
+            f'No page in {config.data.dir} has "labels". To train from documents and a '
+            "spreadsheet of their values, use --config=own_documents."
+        )
+    if not training.outside_words:
+        raise LayoutLMError(
+            f"Every word has a label ({', '.join(found)}). Name the one that means "
+            '"no field" with --config.data.outside_label=NAME.'
+        )
+    spellings = collections.Counter(label.casefold() for label in found)
+    if twins := [label for label in found if spellings[label.casefold()] > 1]:
+        raise LayoutLMError(f"The labels {', '.join(twins)} differ only in case. Spell them alike.")
+    return tuple(getattr(datasets.of(config.data), "LABELS", found))
+
+
+def _tag(tagger: Tagger, pages: Any) -> Sequence[Document]:
+    index, hosts = parallel.host()
+    return _gathered(list(tagger.tag(pages[index::hosts])), tagger.pipeline)
+
+
+def _gathered(own: Sequence[Document], pipeline: PipelineConfig) -> Sequence[Document]:
+    """Every host's share of the tagged pages, in their first order."""
+    if (hosts := parallel.host()[1]) == 1:
+        return own
+    shares = cluster.gather(predictions.to_lines(own, pipeline.overlapping))
+    total = sum(map(len, shares))
+    return [predictions.from_line(shares[n % hosts][n // hosts]) for n in range(total)]
+
+
+def _score(
+    config: ConfigDict, model: SavedModel, pages: Pages, split: str, run: RunFolder | None
+) -> dict[str, Any]:
+    """The split's scores. Its predictions go to `run`, if that is given."""
+    tagger, (index, hosts) = model.tagger(), parallel.host()
+    scored = list(tagger.score(pages[index::hosts]))
+    no_rules = dataclasses.replace(model.pipeline, decoder="argmax", schema=Schema())
+    tagged, raw = (
+        _gathered([decode(*each, pipeline) for each in scored], pipeline)
+        for pipeline in (model.pipeline, no_rules)
+    )
+    scores = entity_scores.score(tagged) | {"argmax_f1": entity_scores.score(raw)["f1"]}
+    unseen = sorted({*scores["per_label"]} - {*model.pipeline.labels})
+    scores |= {"split": split, "unseen_labels": unseen, "ms_per_page": _latency(tagger, pages)}
+    if run and run.is_writer:
+        lines = predictions.to_lines(tagged, model.pipeline.overlapping)
+        files.write_json_lines(run.predictions, lines)
+        if config.data.name == "docile":
+            scores["kile"] = _official(config, tagged, split, run)
+    return scores
+
+
+def _latency(tagger: Tagger, pages: Pages) -> float:
+    """Milliseconds a page, on pages that this host has tagged, so that nothing compiles."""
+    again = pages[:: parallel.host()[1]][:PAGES_AT_ONCE]
+    started = time.perf_counter()
+    list(tagger.tag(again))
+    return 1000 * (time.perf_counter() - started) / len(again)
+
+
+def _official(config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder) -> Any:
+    path = run.path / "kile.json"
+    docile.write_kile(tagged, path)
+    if split == splits.VALIDATION:
+        return None  # The official evaluator knows only DocILE's own splits.
+    return docile.official_scores(path, config.data.dir, split)

@@ -1,0 +1,89 @@
+"""Training one run from a config, or continuing it."""
+
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from layoutlm_jax import files
+from layoutlm_jax.analysis.systems import is_sweep
+from layoutlm_jax.data_pipelines import datasets
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.tasks import config_files, get_task
+from layoutlm_jax.training.run_folder import RunFolder, config_changes, format_changes
+
+_MAY_GROW = ("train.epochs", "train.max_steps")
+
+
+def train_and_report(config: ConfigDict, workdir: files.PathLike) -> str | None:
+    """The scores as text. On a cluster, only the first host gets them."""
+    if is_sweep(files.absolute(workdir)):
+        raise LayoutLMError(f"{workdir} holds a sweep. Choose another --workdir.")
+    scores = run_experiment(config, workdir)
+    if not _run_folder(workdir).is_writer:
+        return None
+
+    from layoutlm_jax.analysis.report import write_report
+
+    write_report(workdir)
+    return get_task(config.task).format_scores(scores)
+
+
+def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any]:
+    """Trains, or resumes. scores.json is written last, so a run that has it is finished."""
+    # Before the slow imports, so that missing data is reported at once.
+    if "name" in config.data:
+        datasets.of(config.data).chunks(config.data, config.data.train_split)
+
+    import jax
+
+    from layoutlm_jax import runtime
+    from layoutlm_jax.training import cluster
+    from layoutlm_jax.training.optimizer import Recipe
+
+    Recipe(**config.train)
+    if not 0 <= config.seed < 2**32:
+        raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
+    for name in ("workers", "rows_per_device"):
+        if config.runtime.get(name, 0) < 0:
+            raise LayoutLMError(f"runtime.{name} is {config.runtime[name]}; it must be 0 or more.")
+    runtime.keep_freed_memory()
+    runtime.use_compilation_cache()
+    cluster.join(config.runtime.cluster)
+    run = _run_folder(workdir)
+    with run.claim():
+        config = _continuing(run, config)
+        run.record(config.to_dict(), [device.device_kind for device in jax.devices()])
+        scores = get_task(config.task).train(config, run)
+        if run.is_writer:
+            files.write_json(run.scores, scores)
+    return scores
+
+
+def _continuing(run: RunFolder, config: ConfigDict) -> ConfigDict:
+    """The config to run with, unless the folder holds a run with another."""
+    earlier = config_files.of_run(run) if (run.path / "config.json").exists() else None
+    if earlier is None or not run.has_progress():
+        return config_files.pinned(config, None)
+    config = config_files.pinned(config, earlier)
+    changes = {
+        field: values
+        for field, values in config_changes(earlier.to_dict(), config.to_dict()).items()
+        if not (field in _MAY_GROW and _extends(*values))
+    }
+    if changes:
+        raise LayoutLMError(
+            f"{run.path} holds a run with another config:{format_changes(changes)}\n"
+            "Choose another --workdir. Only more epochs or steps extend a run."
+        )
+    return config
+
+
+def _extends(before: int, now: int) -> bool:
+    """0 stands for no limit."""
+    return now == 0 or 0 < before < now
+
+
+def _run_folder(workdir: files.PathLike) -> RunFolder:
+    import jax
+
+    return RunFolder(files.absolute(workdir), is_writer=jax.process_index() == 0)
