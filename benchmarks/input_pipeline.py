@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import MaskingBatcher
-from layoutlm_jax.data_pipelines.feed import page_feed
+from layoutlm_jax.data_pipelines.feed import PageStream
 from layoutlm_jax.launch import cli
 from layoutlm_jax.tasks import config_files, starting_model
 
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str]) -> None:
     batcher = MaskingBatcher(
         starting_model.tokenizer(paper, pages), starting_model.pipeline(paper, "masked_lm")
     )
-    feed = page_feed(pages, batcher, batch_size=paper.train.batch_size, seed=0, rows_per_device=1)
+    feed = PageStream(pages, batcher, paper.train.batch_size, seed=0, rows_per_device=1).feed()
     updates = feed.from_step(0)
     # The tokenizer remembers words, so only the first epoch is like a corpus of new pages.
     for name, epochs in (("first epoch", 1), ("later epochs", 10)):

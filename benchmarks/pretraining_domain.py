@@ -29,7 +29,8 @@ from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.launch import cli
 from layoutlm_jax.readers import formats, pdf
-from layoutlm_jax.readers.order import in_reading_order, upright
+from layoutlm_jax.readers.order import upright
+from layoutlm_jax.readers.reorder import in_reading_order
 from layoutlm_jax.tasks import sweep_plan, train
 from layoutlm_jax.training.run_folder import RunFolder
 

@@ -59,9 +59,12 @@ class TaggingBatcher(Batcher):
 
     def rows(self, examples: Sequence[Example], multiple: int) -> TaggedBatch:
         packing = Packing([window for window, _ in examples], self.pipeline.window, multiple)
-        tracks = (len(self.pipeline.scheme.tracks),)
-        tags = packing.spread([tags for _, tags in examples], IGNORED, tracks)
+        tags = packing.spread([tags for _, tags in examples], *self._padding())
         return TaggedBatch(packing.inputs(), tags)
+
+    def _padding(self) -> tuple[float, tuple[int, ...]]:
+        """The target of a padding token, and the shape of any token's."""
+        return IGNORED, self.pipeline.scheme.shape[:1]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,10 +11,9 @@ from tqdm import tqdm
 
 from layoutlm_jax.data_pipelines.batching import Example, TaggingBatcher
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.encoding.packing import Packing
 from layoutlm_jax.encoding.windows import NO_WORD
 from layoutlm_jax.inference.saved_model import SavedModel
-from layoutlm_jax.training.objectives import TEMPERATURE, TaggedBatch
+from layoutlm_jax.training.objectives import TEMPERATURE
 
 Answers = Float[np.ndarray, "words tracks tags"]
 
@@ -60,9 +59,5 @@ class DistillationBatcher(TaggingBatcher):
             for window in self.kept_windows(page, page.answers.argmax(axis=-1), generator)
         ]
 
-    def rows(self, examples: Sequence[Example], multiple: int) -> TaggedBatch:
-        packing = Packing([window for window, _ in examples], self.pipeline.window, multiple)
-        answers = [answers for _, answers in examples]
-        return TaggedBatch(
-            packing.inputs(), packing.spread(answers, 0.0, self.pipeline.scheme.shape)
-        )
+    def _padding(self) -> tuple[float, tuple[int, ...]]:
+        return 0.0, self.pipeline.scheme.shape

@@ -1,6 +1,7 @@
 """The Grain pipeline from records to updates."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -22,46 +23,6 @@ class Extra(NamedTuple):
     per_update: int
 
 
-def page_feed(
-    pages: Sequence[Document],
-    batcher: Batcher,
-    *,
-    batch_size: int,
-    seed: int,
-    rows_per_device: int,
-    row_lengths: int = 1,
-    workers: int = 0,
-    group_balance: float = 0.0,
-    box_jitter: float = 0.0,
-    extras: Sequence[Extra] = (),
-) -> Feed:
-    """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
-    shuffled = grain.MapDataset.source(pages).shuffle(seed).repeat()
-    if group_balance:
-        shuffled = grain.MapDataset.range(2**40).map(Balanced(pages, group_balance, seed))
-    updates = _Updates(
-        shuffled,
-        len(pages),
-        extras,
-        batcher,
-        box_jitter,
-        batch_size,
-        seed,
-        parallel.host(),
-        rows_per_device * parallel.local_devices(),
-    )
-
-    def from_step(step: int) -> Iterator[Update]:
-        steps = grain.MapDataset.range(step, 2**40).map(updates.rows)
-        stream = steps.to_iter_dataset(grain.ReadOptions(num_threads=1, prefetch_buffer_size=2))
-        if workers:
-            stream = stream.mp_prefetch(grain.MultiprocessingOptions(num_workers=workers))
-        for rows, examples in stream:
-            yield Update(micro_batches(rows, updates.rows_at_once, row_lengths), examples)
-
-    return Feed(steps_per_epoch(len(pages), batch_size), from_step)
-
-
 def steps_per_epoch(pages: int, batch_size: int) -> int:
     return math.ceil(pages / batch_size)
 
@@ -74,33 +35,54 @@ def micro_batches(rows: Any, rows_at_once: int, row_lengths: int) -> list[Any]:
 
 
 @dataclasses.dataclass(frozen=True)
-class _Updates:
-    shuffled: grain.MapDataset
-    pages: int
-    extras: Sequence[Extra]
+class PageStream:
+    """Each epoch is a fresh shuffle of all pages, cut into updates of `batch_size` pages."""
+
+    pages: Sequence[Document]
     batcher: Batcher
-    box_jitter: float
     batch_size: int
     seed: int
-    host: tuple[int, int]
-    rows_at_once: int
+    rows_per_device: int
+    group_balance: float = 0.0
+    box_jitter: float = 0.0
+    extras: Sequence[Extra] = ()
 
-    def rows(self, step: int) -> tuple[object, int]:
+    def feed(self, row_lengths: int = 1, workers: int = 0) -> Feed:
+        shuffled = grain.MapDataset.source(self.pages).shuffle(self.seed).repeat()
+        if self.group_balance:
+            balanced = Balanced(self.pages, self.group_balance, self.seed)
+            shuffled = grain.MapDataset.range(2**40).map(balanced)
+        at_once = self.rows_per_device * parallel.local_devices()
+        rows_of = functools.partial(self._rows, shuffled, parallel.host(), at_once)
+
+        def from_step(step: int) -> Iterator[Update]:
+            steps = grain.MapDataset.range(step, 2**40).map(rows_of)
+            stream = steps.to_iter_dataset(grain.ReadOptions(num_threads=1, prefetch_buffer_size=2))
+            if workers:
+                stream = stream.mp_prefetch(grain.MultiprocessingOptions(num_workers=workers))
+            for rows, examples in stream:
+                yield Update(micro_batches(rows, at_once, row_lengths), examples)
+
+        return Feed(steps_per_epoch(len(self.pages), self.batch_size), from_step)
+
+    def _rows(
+        self, shuffled: grain.MapDataset, host: tuple[int, int], at_once: int, step: int
+    ) -> tuple[object, int]:
         """This host's rows, and the number of pages over all hosts.
 
         A page's masks depend on its place in the stream alone, so not on the number of hosts.
         """
-        epoch, batch = divmod(step, steps_per_epoch(self.pages, self.batch_size))
-        places = range(epoch * self.pages, (epoch + 1) * self.pages)
+        epoch, batch = divmod(step, steps_per_epoch(len(self.pages), self.batch_size))
+        places = range(epoch * len(self.pages), (epoch + 1) * len(self.pages))
         places = places[batch * self.batch_size :][: self.batch_size]
-        drawn = [(self.shuffled, place, [self.seed, place]) for place in places]
+        drawn = [(shuffled, place, [self.seed, place]) for place in places]
         for number, (pages, count) in enumerate(self.extras, 1):
             for place in range(step * count, (step + 1) * count):
                 drawn.append((pages, place % len(pages), [self.seed, place, number]))
-        index, hosts = self.host
+        index, hosts = host
         examples = []
         for source, place, seed in drawn[index::hosts]:
             generator = np.random.default_rng(seed)
             page = moved(source[place].pages[0], self.box_jitter, generator)
             examples += self.batcher.examples(page, generator)
-        return self.batcher.rows(examples, self.rows_at_once), len(drawn)
+        return self.batcher.rows(examples, at_once), len(drawn)

@@ -1,6 +1,7 @@
 """The `layoutlm-jax` program, and what its commands share: help, logging and tidy errors."""
 
 import argparse
+import errno
 import importlib
 import io
 import logging
@@ -23,13 +24,7 @@ COMMANDS = {
     "reproduce": "reproduce the paper's tables",
 }
 Command = Callable[[Sequence[str]], int | None]
-_PATH_ERRORS = (
-    FileNotFoundError,
-    FileExistsError,
-    IsADirectoryError,
-    NotADirectoryError,
-    PermissionError,
-)
+_PATH_ERRORS = (errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM)
 
 
 def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
@@ -57,7 +52,7 @@ def run(command: Command, arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except (LayoutLMError, OSError) as error:
-        if isinstance(error, _PATH_ERRORS) and error.filename:
+        if isinstance(error, OSError) and error.errno in _PATH_ERRORS and error.filename:
             sys.exit(f"error: {error.filename}: {error.strerror}. Check the path.")
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -1,7 +1,5 @@
 """A saved model is shown the input that it was trained on, whatever the parsers learn later."""
 
-# ruff: noqa: SIM905
-
 import hashlib
 import json
 import random

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from layoutlm_jax.document import Page, Span, Style
-from layoutlm_jax.readers.order import in_reading_order, upright
+from layoutlm_jax.readers.order import upright
+from layoutlm_jax.readers.reorder import in_reading_order
 
 
 def typeset(*phrases, slope=0.0):

@@ -15,7 +15,7 @@ from layoutlm_jax.data_pipelines import records, splits
 from layoutlm_jax.data_pipelines.batching import MaskingBatcher, TaggingBatcher
 from layoutlm_jax.data_pipelines.chunk import Chunk
 from layoutlm_jax.data_pipelines.datasets import payslips
-from layoutlm_jax.data_pipelines.feed import page_feed
+from layoutlm_jax.data_pipelines.feed import PageStream
 from layoutlm_jax.data_pipelines.statistics import measure
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
@@ -79,9 +79,7 @@ def numbered_pages(count):
 
 
 def updates(batcher, start, count, **options):
-    feed = page_feed(
-        numbered_pages(11), batcher, batch_size=4, seed=0, rows_per_device=2, **options
-    )
+    feed = PageStream(numbered_pages(11), batcher, 4, seed=0, rows_per_device=2).feed(**options)
     return list(itertools.islice(feed.from_step(start), count))
 
 
@@ -105,7 +103,7 @@ def test_an_update_depends_only_on_its_step_with_or_without_workers():
 
 def test_masks_are_drawn_afresh_each_epoch():
     batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 64, 0))
-    feed = page_feed(numbered_pages(9)[-1:], batcher, batch_size=1, seed=0, rows_per_device=1)
+    feed = PageStream(numbered_pages(9)[-1:], batcher, 1, seed=0, rows_per_device=1).feed()
     first, second = (u.micro_batches[0] for u in itertools.islice(feed.from_step(0), 2))
     assert (first.positions != second.positions).any()
     assert (first.inputs.bbox == second.inputs.bbox).all()

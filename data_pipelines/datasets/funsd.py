@@ -11,7 +11,8 @@ from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute, read_json
-from layoutlm_jax.readers.order import in_reading_order, upright
+from layoutlm_jax.readers.order import upright
+from layoutlm_jax.readers.reorder import in_reading_order
 
 _FOLDERS = {"train": "training_data", "test": "testing_data"}
 

@@ -1,7 +1,5 @@
 """How one firm words its documents and spells their dates and amounts."""
 
-# ruff: noqa: SIM905
-
 import datetime
 from collections.abc import Sequence
 from random import Random

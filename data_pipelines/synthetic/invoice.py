@@ -1,7 +1,5 @@
 """Invoices, on which the items sum to the net total, and net and tax to the gross total."""
 
-# ruff: noqa: SIM905
-
 import datetime
 from random import Random
 

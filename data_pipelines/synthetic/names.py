@@ -1,7 +1,5 @@
 """Firms, people and places, put together from syllables so that they are nobody's."""
 
-# ruff: noqa: SIM905
-
 from random import Random
 
 _STARTS = "Bal Cor Dun Elv Fen Gar Hol Isk Jor Kel Lum Mor Nev Orr Pel Quil Ros Tam Ulv Wex".split()

@@ -20,41 +20,9 @@ WIDTH, HEIGHT, MARGIN = 595, 842, 72
 BODY = Style("Times-Roman", 10, bold=False, italic=False)
 BOLD = Style("Times-Bold", 10, bold=True, italic=False)
 HEADINGS = [Style("Helvetica-Bold", size, bold=True, italic=False) for size in (16, 13, 11)]
-_QUALITIES = [
-    "annual",
-    "credit",
-    "currency",
-    "deferred",
-    "liquid",
-    "market",
-    "net",
-    "operating",
-    "regional",
-    "total",
-]
-_THINGS = [
-    "assets",
-    "capital",
-    "charges",
-    "dividends",
-    "fees",
-    "income",
-    "policy",
-    "reserves",
-    "risk",
-    "shares",
-]
-_VERBS = [
-    "affect",
-    "cover",
-    "exceed",
-    "follow",
-    "include",
-    "offset",
-    "reduce",
-    "reflect",
-    "support",
-]
+_QUALITIES = "annual credit currency deferred liquid market net operating regional total".split()
+_THINGS = "assets capital charges dividends fees income policy reserves risk shares".split()
+_VERBS = "affect cover exceed follow include offset reduce reflect support".split()
 
 
 class Typesetter:

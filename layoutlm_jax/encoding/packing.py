@@ -26,14 +26,8 @@ class Inputs(NamedTuple):
         return min(whole, step * max(1, -(-used // step)))
 
     def cut(self, length: int) -> "Inputs":
-        ids, boxes, segments, positions, features = self
-        return Inputs(
-            ids[..., :length],
-            boxes[..., :length, :],
-            segments[..., :length],
-            positions[..., :length],
-            features[..., :length, :],
-        )
+        tokens = (slice(None),) * (self.input_ids.ndim - 1) + (slice(length),)
+        return Inputs(*(array[tokens] for array in self))
 
 
 def half_with(wanted: Bool[np.ndarray, "... tokens"]) -> Int[np.ndarray, "... slots"] | None:

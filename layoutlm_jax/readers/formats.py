@@ -27,7 +27,7 @@ from layoutlm_jax.readers import (
     scans,
     textract,
 )
-from layoutlm_jax.readers.order import in_reading_order
+from layoutlm_jax.readers.reorder import in_reading_order
 
 log = logging.getLogger(__name__)
 

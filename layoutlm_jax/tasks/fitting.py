@@ -11,39 +11,15 @@ from ml_collections import ConfigDict
 from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines.batching import Batcher
 from layoutlm_jax.data_pipelines.chunk import code_digest
-from layoutlm_jax.data_pipelines.feed import Extra, page_feed
+from layoutlm_jax.data_pipelines.feed import Extra, PageStream
 from layoutlm_jax.document import Document
 from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.training import loop
 from layoutlm_jax.training.objectives import LayoutLMObjective
 from layoutlm_jax.training.optimizer import Recipe
 from layoutlm_jax.training.run_folder import RunFolder
-from layoutlm_jax.training.task import Feed
 
 log = logging.getLogger(__name__)
-
-
-def feed(
-    config: ConfigDict,
-    training: Sequence[Document],
-    batcher: Batcher,
-    width: int,
-    extras: Sequence[Extra] = (),
-) -> Feed:
-    pages = config.train.batch_size + sum(extra.per_update for extra in extras)
-    pages_per_device = pages / jax.device_count()
-    return page_feed(
-        training,
-        batcher,
-        batch_size=config.train.batch_size,
-        seed=config.seed,
-        rows_per_device=config.runtime.rows_per_device or runtime.rows_per_device(pages_per_device),
-        row_lengths=runtime.row_lengths(width),
-        workers=config.runtime.workers,
-        group_balance=config.data.group_balance,
-        box_jitter=config.data.box_jitter,
-        extras=extras,
-    )
 
 
 def check_data(run: RunFolder, model: SavedModel, digests: Mapping[str, str]) -> None:
@@ -71,10 +47,16 @@ def fit(
         jax.device_count(),
         jax.devices()[0].device_kind,
     )
+    pages = config.train.batch_size + sum(extra.per_update for extra in extras)
+    rows = config.runtime.rows_per_device or runtime.rows_per_device(pages / jax.device_count())
+    augmentation = config.data.group_balance, config.data.box_jitter, extras
+    stream = PageStream(
+        training, batcher, config.train.batch_size, config.seed, rows, *augmentation
+    )
     params = loop.train(
         model.params,
         objective,
-        feed(config, training, batcher, model.config.hidden_size, extras),
+        stream.feed(runtime.row_lengths(model.config.hidden_size), config.runtime.workers),
         run,
         recipe=Recipe(**config.train),
         seed=config.seed,

@@ -17,16 +17,7 @@ from layoutlm_jax.training.run_folder import RunFolder
 
 # For each kind of model, a field that only its config has.
 _OWN_FIELD = {"forest": "trees", "svm": "penalty", "bilstm": "units", "cnn": "filters"}
-_SIZES = (
-    "trees",
-    "penalty",
-    "length",
-    "min_count",
-    "num_layers",
-    "embedding_size",
-    "units",
-    "filters",
-)
+_SIZES = "trees penalty length min_count num_layers embedding_size units filters".split()
 
 
 def fit(config: ConfigDict, blocks: Sequence[Block], run: RunFolder) -> TitleModel:

@@ -8,7 +8,7 @@ from layoutlm_jax.parsing import decimals
 from layoutlm_jax.readers.table import Row
 
 # Spreadsheets write truth values in their user's language.
-_YES = {*"1 1.0 1,0 true yes y t x vrai wahr verdadero vero waar".split()}  # noqa: SIM905
+_YES = {*"1 1.0 1,0 true yes y t x vrai wahr verdadero vero waar".split()}
 _NO = {"0", "0.0", "0,0", "false", "no", "n", "f", "faux", "falsch", "falso", "onwaar"}
 
 

@@ -17,7 +17,7 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute
 from layoutlm_jax.readers import docile_ocr, docile_store
 from layoutlm_jax.readers.docile_store import Store, open_store
-from layoutlm_jax.readers.order import in_reading_order
+from layoutlm_jax.readers.reorder import in_reading_order
 
 log = logging.getLogger(__name__)
 
