@@ -55,6 +55,8 @@ class Page:
     height: float = GRID
     repaired_boxes: int = 0
     runners_up: Sequence[Span] = ()  # Other values of labels that occur once, which were outvoted.
+    tilt: float = 0.0  # Degrees clockwise that the lines slope by, where the source tells.
+    warnings: Sequence[str] = ()  # What was skipped, cut or guessed in reading this page.
 
     def __post_init__(self) -> None:
         words = _checked_words(self.words)
@@ -94,6 +96,7 @@ class Document:
     id: str
     pages: Sequence[Page]
     group: str = ""
+    warnings: Sequence[str] = ()  # About the file as a whole. Pages have their own.
 
     def page_id(self, page: Page) -> str:
         return self.id if page.number == 1 else f"{self.id}#{page.number}"

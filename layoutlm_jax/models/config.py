@@ -29,6 +29,7 @@ class LayoutLMConfig:
     captions: bool = False
     dtype: str = "float32"
     rematerialize: bool = False
+    attention_kernel: str = "xla"
 
     def __post_init__(self) -> None:
         if min(self.num_hidden_layers, self.num_attention_heads, self.hidden_size) < 1:

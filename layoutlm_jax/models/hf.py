@@ -38,7 +38,7 @@ _MODULES = {
     "transform": ["cls.predictions.transform.dense"],
     "transform_norm": ["cls.predictions.transform.LayerNorm"],
 }
-_OURS_ALONE = ("num_labels", "dtype", "rematerialize")
+_OURS_ALONE = ("num_labels", "dtype", "rematerialize", "attention_kernel")
 SIZES = [f.name for f in dataclasses.fields(LayoutLMConfig) if f.name not in _OURS_ALONE]
 
 

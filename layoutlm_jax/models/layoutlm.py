@@ -130,6 +130,7 @@ class Layer(nn.Module):
             seed,
             config.attention_probs_dropout_prob * self.train,
             config.dtype,
+            config.attention_kernel,
         )
         attended = attended.swapaxes(1, 2).reshape(query.shape)
         return Dense(width, config.dtype, name="attention_output")(attended)

@@ -22,7 +22,7 @@ Heads = Float[Array, "rows heads tokens width"]
 BothSegments = tuple[Segments, Segments]
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7))
+@functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7, 8))
 def attend(
     query: Heads,
     key: Heads,
@@ -32,6 +32,7 @@ def attend(
     seed: Seed,
     rate: float,
     dtype: str,
+    kernel: str = "xla",
 ) -> Heads:
     """softmax(query · key + bias) · value, where a token sees only those of its own segment."""
     return _forward(query, key, value, bias, segments, seed, rate, dtype)[0]
@@ -46,6 +47,7 @@ def _forward(
     seed: Seed,
     rate: float,
     dtype: str,
+    kernel: str = "xla",
 ) -> tuple[Heads, tuple[Any, ...]]:
     query, key, value = (operand(part, dtype) for part in (query, key, value))
     visible = segments[0][:, None, :, None] == segments[1][:, None, None, :]
@@ -60,7 +62,7 @@ def _forward(
 
 
 def _backward(
-    rate: float, dtype: str, saved: tuple[Any, ...], gradient: Heads
+    rate: float, dtype: str, kernel: str, saved: tuple[Any, ...], gradient: Heads
 ) -> tuple[Array | None, ...]:
     query, key, value, bias, weights, kept, scale, output = saved
     gradient = gradient * scale
