@@ -55,7 +55,7 @@ def _first_of(names: tuple[str, ...], fetch: Callable[[str], Path]) -> Path:
         if name == _SHARD_INDEX:
             for shard in sorted({*files.read_json(file)["weight_map"].values()}):
                 fetch(Path(shard).name)
-        elif name == "vocab.txt":
+        elif name in TOKENIZER_FILES[0]:
             with contextlib.suppress(_Missing):
                 fetch("tokenizer_config.json")
         return file

@@ -23,6 +23,13 @@ def test_a_shipped_config_loads_and_passes_the_checks_of_training(name):
         assert declared_schema(config.fields.to_dict(), labels).checks == config.fields.checks
 
 
+def test_the_recipe_ignores_fields_that_a_user_adds():
+    config = config_files.load("payslips")
+    with config.unlocked():
+        config.train.label_smoothing = 0.1
+    assert Recipe.from_config(config.train) == Recipe(**config_files.load("payslips").train)
+
+
 def parsed(*flags):
     return config_flags.parse(argparse.ArgumentParser(), [*flags, "--config=payslips"])[1]
 

@@ -18,6 +18,8 @@ FILES = {
     ).encode(),
     "/team/sharded/resolve/main/model-1.safetensors": b"one",
     "/team/sharded/resolve/main/model-2.safetensors": b"two",
+    "/team/cased/resolve/main/tokenizer.json": b"{}",
+    "/team/cased/resolve/main/tokenizer_config.json": b"{}",
     "/team/refused/resolve/main/config.json": b"{}",
 }
 LIST_FOLDER = """
@@ -68,6 +70,11 @@ def test_files_come_from_a_mirror_without_a_listing_and_quietly_once_cached(fetc
     again = fetch("team/whole", "WEIGHT_FILES", "TOKENIZER_FILES")
     assert again.stdout.split() == ["config.json", "model.safetensors", "vocab.txt"]
     assert again.stderr == ""
+
+
+def test_a_tokenizers_settings_come_with_it(fetch):
+    names = fetch("team/cased", "TOKENIZER_FILES").stdout.split()
+    assert names == ["tokenizer.json", "tokenizer_config.json"]
 
 
 def test_shards_are_fetched_by_their_index(fetch):

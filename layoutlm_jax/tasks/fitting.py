@@ -58,7 +58,7 @@ def fit(
         objective,
         stream.feed(runtime.row_lengths(model.config.hidden_size), config.runtime.workers),
         run,
-        recipe=Recipe(**config.train),
+        recipe=Recipe.from_config(config.train),
         seed=config.seed,
         checkpoint_minutes=config.runtime.checkpoint_minutes,
         profile_step=config.runtime.profile_step,

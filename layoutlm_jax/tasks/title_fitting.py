@@ -130,7 +130,7 @@ def _fit_network(
             seed=config.seed,
         ),
         run,
-        recipe=Recipe(**config.train),
+        recipe=Recipe.from_config(config.train),
         seed=config.seed,
         checkpoint_minutes=config.runtime.checkpoint_minutes,
         profile_step=config.runtime.profile_step,

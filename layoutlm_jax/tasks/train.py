@@ -40,7 +40,7 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
     from layoutlm_jax.training import cluster
     from layoutlm_jax.training.optimizer import Recipe
 
-    Recipe(**config.train)
+    Recipe.from_config(config.train)
     if not 0 <= config.seed < 2**32:
         raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
     for name in ("workers", "rows_per_device"):

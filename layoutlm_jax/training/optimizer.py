@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
+from typing import Any, Self
 
 import jax
 import optax
@@ -29,6 +31,12 @@ class Recipe:
     clip_norm: float = 1.0
     keep_best: bool = False
     restart_every: int = 0
+
+    @classmethod
+    def from_config(cls, section: Mapping[str, Any]) -> Self:
+        """Leaves out the fields that a user's config adds for its own code."""
+        names = (field.name for field in dataclasses.fields(cls))
+        return cls(**{name: section[name] for name in names if name in section})
 
     def __post_init__(self) -> None:
         if self.schedule not in _DECAYS:
