@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.parsing import amounts, dates
+from layoutlm_jax.parsing import amounts, dates, periods
 
 
 class InputRules(NamedTuple):
@@ -16,9 +16,12 @@ class InputRules(NamedTuple):
     is_date: Callable[[str], bool]
     is_amount: Callable[[str], bool]
     amount_readings: Callable[[str], dict[str, str]]
+    find_periods: Callable[[str], list[periods.Period]] = lambda text: []
 
 
-_VERSIONS = {1: InputRules(dates.find, dates.is_date, amounts.is_amount, amounts.readings)}
+_FIRST = InputRules(dates.find, dates.is_date, amounts.is_amount, amounts.readings)
+# Version 1 takes the "Jul 1 - 15" of a period for one date, whose ends then share a tag.
+_VERSIONS = {1: _FIRST, 2: _FIRST._replace(find_periods=periods.find)}
 LATEST = max(_VERSIONS)
 
 

@@ -4,9 +4,7 @@ A date's digits say nothing about its role, yet take five tokens or more. Replac
 a page by a third, and leaves the model no particular values to memorise.
 """
 
-import bisect
 import functools
-import itertools
 import math
 import re
 import sys
@@ -19,6 +17,7 @@ from jaxtyping import Bool, Int
 
 from layoutlm_jax.document import Page, merged_boxes
 from layoutlm_jax.encoding.input_rules import InputRules
+from layoutlm_jax.encoding.lines import Lines
 from layoutlm_jax.encoding.phrases import is_followed_closely, looks_numeric
 
 # Each is a single token in BERT's vocabulary, with a meaning close to what it replaces.
@@ -33,6 +32,8 @@ _MONEY_LIKE = re.compile(r"[$€£¥₹]|[.,]\d\d\D*$")
 _MISREAD_ZERO = re.compile(r"\bO(?=\d)|(?<=\d)O\b")
 _LONE_J = re.compile(r"(?<!\w)J$")
 _FIRST_PARTS = re.compile(r"(?:[^\W_]+|(.)\1*){1,3}", re.DOTALL)
+
+_Readings = dict[tuple[int, int], dict[str, str]]  # Of dates, by their first and last word.
 
 
 class InputWords(NamedTuple):
@@ -55,13 +56,17 @@ def with_number_tokens(page: Page, rules: InputRules) -> InputWords:
     is_number = np.array([looks_numeric(word) for word in words], bool)
     ranks, starts = np.zeros(len(words), np.int32), np.ones(len(words), bool)
 
-    money = {i: amount(word, rules) for i, word in enumerate(words) if is_money(word, rules)}
+    periods = _period_ends(words, page.boxes, rules)
+    others = list(words)
+    for first, last in periods:
+        others[first : last + 1] = [""] * (last + 1 - first)
+    money = {i: amount(word, rules) for i, word in enumerate(others) if is_money(word, rules)}
     ranks[list(money)] = _ranks([abs(value) for value in money.values()])
     for index, value in money.items():
         size = next(name for name, most in _SIZES.items() if abs(value) <= most)
         texts[index] = size + "-" * (value < 0)
-    others = ["" if index in money else word for index, word in enumerate(words)]
-    days = _days(others, page.boxes, rules)
+    others = ["" if index in money else word for index, word in enumerate(others)]
+    days = _days(others, page.boxes, rules, periods)
     for (first, last), rank in zip(days, _ranks(list(days.values())), strict=True):
         if starts[first] and not ranks[first + 1 : last + 1].any():
             texts[first], ranks[first], starts[first + 1 : last + 1] = _DATE, -rank, False
@@ -100,7 +105,21 @@ def amount(word: str, rules: InputRules) -> Decimal:
     return Decimal(likeliest)
 
 
-def _days(words: Sequence[str], boxes: np.ndarray, rules: InputRules) -> dict[tuple[int, int], str]:
+def _period_ends(words: Sequence[str], boxes: np.ndarray, rules: InputRules) -> _Readings:
+    """Ends that share a word, as in 1-15 July 2021, are one date: a word has only one tag."""
+    lines, ends = Lines.of(words, boxes), {}
+    for period in rules.find_periods(lines.text):
+        first, last = (lines.words_at(end.start, end.end) for end in period)
+        if first[1] < last[0]:
+            ends |= {first: period.first.readings, last: period.last.readings}
+        else:
+            ends[first[0], last[1]] = period.last.readings
+    return ends
+
+
+def _days(
+    words: Sequence[str], boxes: np.ndarray, rules: InputRules, periods: _Readings
+) -> dict[tuple[int, int], str]:
     """Each date's first and last word, and its ISO form in the order that fits most dates."""
     # Wide letter spacing can split off a month's J, as in 18 J ul 2022.
     spaced = [
@@ -110,19 +129,14 @@ def _days(words: Sequence[str], boxes: np.ndarray, rules: InputRules) -> dict[tu
         )
     ]
     # Whole years first, or "Jan 1 - Jan 15, 2024" would hold the 1st of January 2015.
-    text = "".join(spaced)
-    found, rest = list(rules.find_dates(text, whole_years=True)), list(text)
+    lines = Lines(spaced)
+    found, rest = list(rules.find_dates(lines.text, whole_years=True)), list(lines.text)
     for start, end, _ in found:
         rest[start:end] = "\n" * (end - start)
     found = sorted([*found, *rules.find_dates("".join(rest))], key=lambda date: date.start)
-    order = max(("dmy", "mdy"), key=lambda order: sum(order in date.readings for date in found))
-    ends = list(itertools.accumulate(map(len, spaced)))
-    return {
-        (bisect.bisect(ends, date.start), bisect.bisect(ends, date.end - 1)): (
-            date.readings.get(order) or next(iter(date.readings.values()))
-        )
-        for date in found
-    }
+    days = [*periods.items(), *((lines.words_at(start, end), each) for start, end, each in found)]
+    order = max(("dmy", "mdy"), key=lambda order: sum(order in readings for _, readings in days))
+    return {place: readings.get(order) or next(iter(readings.values())) for place, readings in days}
 
 
 def _ranks(values: Sequence[Any]) -> Int[np.ndarray, " values"]:

@@ -1,5 +1,6 @@
 """The steps that change a document's words before they are tokenized."""
 
+import collections
 import dataclasses
 import itertools
 import re
@@ -8,6 +9,7 @@ import numpy as np
 
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding.input_rules import InputRules
+from layoutlm_jax.encoding.lines import Lines
 from layoutlm_jax.encoding.number_tokens import LARGEST_MONEY, amount, is_money
 
 _CAPTION = re.compile(r"[^\W\d]{2}\.?[:#]+(?=[^\W_]|[$€£(])|^#(?=\d)")
@@ -35,10 +37,12 @@ def mark_largest_amount(document: Document, rules: InputRules) -> Document:
 
 def _split_page(page: Page, rules: InputRules) -> Page:
     words, boxes, sources = [], [], []
+    between_ends = _period_cuts(page, rules)
     for index, (left, top, right, bottom) in enumerate(page.boxes.tolist()):
         word = page.words[index]
         step = (right - left) / max(len(word), 1)
-        for start, end in itertools.pairwise([0, *_cuts(word, rules), len(word)]):
+        cuts = sorted((_cuts(word, rules) | between_ends[index]) - {0, len(word)})
+        for start, end in itertools.pairwise([0, *cuts, len(word)]):
             words.append(word[start:end])
             boxes.append([round(left + start * step), top, round(left + end * step), bottom])
             sources.append(index)
@@ -48,8 +52,18 @@ def _split_page(page: Page, rules: InputRules) -> Page:
     )
 
 
-def _cuts(word: str, rules: InputRules) -> list[int]:
+def _period_cuts(page: Page, rules: InputRules) -> dict[int, set[int]]:
+    """By word: both sides of the dash in `1-15 July 2021`."""
+    lines, cuts = Lines.of(page.words, page.boxes), collections.defaultdict(set)
+    for first, last in rules.find_periods(lines.text):
+        for edge in (first.end, last.start):
+            word, _ = lines.words_at(edge, edge + 1)
+            cuts[word].add(edge - lines.starts[word])
+    return cuts
+
+
+def _cuts(word: str, rules: InputRules) -> set[int]:
     cuts = {caption.end() for caption in _CAPTION.finditer(word)}
     if len(word) >= 12 and len(found := list(rules.find_dates(word))) > 1:
         cuts.update(edge for date in found for edge in (date.start, date.end))
-    return sorted(cuts - {0, len(word)})
+    return cuts

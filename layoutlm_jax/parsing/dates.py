@@ -70,23 +70,26 @@ def find_numeric(text: str) -> Iterator[Found]:
 
 
 def _find_named(text: str, whole_years: bool) -> Iterator[Found]:
-    months, pattern = _named_dates(whole_years)
-    for match in pattern.finditer(text):
+    for match in _named_dates(whole_years).finditer(text):
         parts = {name[:-1]: part for name, part in match.groupdict().items() if part}
-        month = str(months.get(parts["month"].lower(), 0))
+        month = str(month_numbers().get(parts["month"].lower(), 0))
         if valid := _valid({"": (parts["year"], month, parts["day"])}):
             yield Found(*match.span(), valid)
 
 
 @functools.cache
-def _named_dates(whole_years: bool) -> tuple[dict[str, int], re.Pattern[str]]:
-    months = {
+def month_numbers() -> dict[str, int]:
+    return {
         name.rstrip(".").lower(): number
         for language in reversed(LANGUAGES)
         for width in ("wide", "abbreviated")
         for number, name in get_month_names(width, locale=language).items()
     }
-    month = rf"(?<![^\W\d])(?P<month#>{'|'.join(map(re.escape, months))})(?![^\W\d])"
+
+
+@functools.cache
+def _named_dates(whole_years: bool) -> re.Pattern[str]:
+    month = rf"(?<![^\W\d])(?P<month#>{'|'.join(map(re.escape, month_numbers()))})(?![^\W\d])"
     day = r"(?<!\d)(?P<day#>\d\d?)(?!\d)(?: ?(?:st|nd|rd|th|er))?"
     year = r"(?P<year#>\d{4}" + r"|\d\d" * (not whole_years) + r")(?![\d:])"
     gap = r"[ ,./'’-]{0,3}(?:(?:of|de) )?"
@@ -94,16 +97,16 @@ def _named_dates(whole_years: bool) -> tuple[dict[str, int], re.Pattern[str]]:
     either = (gap.join(parts).replace("#", str(index)) for index, parts in enumerate(spellings))
     # The look-ahead spares most places the trial of two hundred names.
     start = r"(?=\d|(?<![^\W\d])[^\W\d]{1,12}[ ,./'’-]{0,3}(?:(?:of|de) )?\d)"
-    return months, re.compile(f"{start}(?:{'|'.join(either)})", re.IGNORECASE)
+    return re.compile(f"{start}(?:{'|'.join(either)})", re.IGNORECASE)
 
 
 def _valid(orders: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
-    dates = {order: _iso(*parts) for order, parts in orders.items()}
+    dates = {order: iso(*parts) for order, parts in orders.items()}
     return {order: date for order, date in dates.items() if date}
 
 
 @functools.lru_cache(maxsize=4096)
-def _iso(year: str, month: str, day: str) -> str:
+def iso(year: str, month: str, day: str) -> str:
     form = "%Y %m %d" if len(year) == 4 else "%y %m %d"
     try:
         date = datetime.datetime.strptime(f"{year} {month} {day}", form).date()
