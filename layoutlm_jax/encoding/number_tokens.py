@@ -107,7 +107,8 @@ def amount(word: str, rules: InputRules) -> Decimal:
 
 def _period_ends(words: Sequence[str], boxes: np.ndarray, rules: InputRules) -> _Readings:
     """Ends that share a word, as in 1-15 July 2021, are one date: a word has only one tag."""
-    lines, ends = Lines.of(words, boxes), {}
+    lines = Lines.of(words, boxes)
+    ends: _Readings = {}
     for period in rules.find_periods(lines.text):
         first, last = (lines.words_at(end.start, end.end) for end in period)
         if first[1] < last[0]:

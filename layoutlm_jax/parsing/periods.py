@@ -15,9 +15,9 @@ _WORDS = "to|through|thru|until|till?|bis zum|bis|au|al|a|à|tot en met|tot|t/m|
 _UNTIL = rf"(?: ?{_DASH} ?| (?:{_WORDS}) )"
 # With a space on one side only, a dash is the sign of an amount.
 _NUMERIC = re.compile(
-    r"(?<![\w.,/:-])(?P<first>\d\d?(?:[./]\d\d?)?\.?)"
+    r"(?<![\w.,/:-])(?P<end1>\d\d?(?:[./]\d\d?)?\.?)"
     rf"(?P<until>{_DASH}| (?:{_DASH}|{_WORDS}) )"
-    r"(?P<last>\d\d?(?P<mark>[./])\d\d?(?P=mark)(?:\d{4}|\d\d))(?!\d)",
+    r"(?P<end2>\d\d?(?P<mark>[./])\d\d?(?P=mark)(?:\d{4}|\d\d))(?!\d)",
     re.IGNORECASE,
 )
 
@@ -62,13 +62,13 @@ def _named_patterns() -> list[re.Pattern[str]]:
     year = r"(?P<year>\d{4}|(?(month1)(?(month2)\d\d|(?!))|(?!)))(?![\d:]|[.,]\d)"
     of = "(?:of |de )?"
     month_first = (
-        rf"(?<!\w)(?=[^\W\d]{{3,12}}\.? ?\d)(?P<first>{month1} ?{day1}){_UNTIL}"
-        rf"(?P<last>(?:{month2} ?)?{day2}(?: ?, ?| ){year})"
+        rf"(?<!\w)(?=[^\W\d]{{3,12}}\.? ?\d)(?P<end1>{month1} ?{day1}){_UNTIL}"
+        rf"(?P<end2>(?:{month2} ?)?{day2}(?: ?, ?| ){year})"
     )
     # Both ends are spaced alike, or "31-Jul-21 Jul 2021" would be a period.
     day_first = (
-        rf"(?<![\w.,/:-])(?P<first>{day1}(?:(?P<gap>[ /-]?){of}{month1})?){_UNTIL}"
-        rf"(?P<last>{day2}(?(month1)(?P=gap)|[ /]?){of}{month2}[ ,/'’-]{{0,2}}{of}{year})"
+        rf"(?<![\w.,/:-])(?P<end1>{day1}(?:(?P<gap>[ /-]?){of}{month1})?){_UNTIL}"
+        rf"(?P<end2>{day2}(?(month1)(?P=gap)|[ /]?){of}{month2}[ ,/'’-]{{0,2}}{of}{year})"
     )
     inside_a_date = rf"(?<![^\W\d])(?:{names})\.? (?:\d\d?,? )?\Z"
     return [re.compile(each, re.IGNORECASE) for each in (month_first, day_first, inside_a_date)]
@@ -76,12 +76,12 @@ def _named_patterns() -> list[re.Pattern[str]]:
 
 def _numeric(text: str) -> Iterator[Period]:
     for match in _NUMERIC.finditer(text):
-        numbers = re.findall(r"\d+", match["first"])
-        has_mark = match["mark"] in match["first"]
+        numbers = re.findall(r"\d+", match["end1"])
+        has_mark = match["mark"] in match["end1"]
         # The 7 of "Week 7 - 15/07/2021" is no day.
         if not has_mark and (len(numbers) > 1 or " " in match["until"]):
             continue
-        starts, ends = {}, dates.readings(match["last"])
+        starts, ends = {}, dates.readings(match["end2"])
         for order, end in ends.items():
             if order == "dmy":
                 starts[order] = _start([*numbers, end[5:7]][1], numbers[0], end)
@@ -99,4 +99,4 @@ def _start(month: str, day: str, end: str) -> str:
 
 
 def _period(match: re.Match[str], starts: dict[str, str], ends: dict[str, str]) -> Period:
-    return Period(dates.Found(*match.span("first"), starts), dates.Found(*match.span("last"), ends))
+    return Period(dates.Found(*match.span("end1"), starts), dates.Found(*match.span("end2"), ends))
