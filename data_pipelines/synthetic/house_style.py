@@ -39,6 +39,7 @@ _AMOUNT_FORMS = (
     (" ", ",", "{}"),
 )
 _DEDUCTION_FORMS = ("{}",) * 12 + ("-{}", "({})")
+_COMMON_WORDINGS = 4  # Few enough for a tiny model to learn in a minute.
 
 
 class HouseStyle:
@@ -49,9 +50,9 @@ class HouseStyle:
         design: Random,
         amount_forms: Sequence[tuple[str, str, str]] = _AMOUNT_FORMS,
         deduction_forms: Sequence[str] = _DEDUCTION_FORMS,
-        favours_first: bool = False,
+        rare_wordings: bool = False,
     ) -> None:
-        self.design, self._favours_first = design, favours_first
+        self.design, self._rare_wordings = design, rare_wordings
         self._date_form = design.choice(_DATE_FORMS)
         self._thousands, self._decimal, self._currency = design.choice(amount_forms)
         self._deduction_form = design.choice(deduction_forms)
@@ -63,10 +64,10 @@ class HouseStyle:
         return self.design.random() < share
 
     def pick(self, wordings: str) -> str:
-        """One of the wordings, which are separated by |. Early ones may be favoured."""
+        """One of the wordings, which are separated by |, the commonest first."""
         choices = wordings.split("|")
-        if not self._favours_first:
-            return self.design.choice(choices)
+        if not self._rare_wordings:
+            return self.design.choice(choices[:_COMMON_WORDINGS])
         return self.design.choices(choices, [1 / (4 + place) for place in range(len(choices))])[0]
 
     def shuffled(self, blocks: Sequence[Block]) -> list[Block]:

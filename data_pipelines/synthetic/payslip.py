@@ -44,7 +44,7 @@ def generate_messy(seed: int, index: int) -> Document:
     """No two share a layout, and they have little text but their fields, which keeps them cheap."""
     name = f"payroll-{seed}-{index}"
     draw = Random(name)
-    house = HouseStyle(draw, _DOLLAR_FORMS, _DEDUCTION_FORMS, favours_first=True)
+    house = HouseStyle(draw, _DOLLAR_FORMS, _DEDUCTION_FORMS, rare_wordings=True)
     page = _Payslip(house, draw, messy=True).typeset().page(LABELS)
     return Document(name, [ocr_errors.misread(page, draw)])
 
@@ -195,7 +195,7 @@ class _Payslip:
             for part in (self._cents[GROSS], self._cents[_NO_FIELD])[design.randint(0, 1) :]:
                 line = [self._code(), house.amount(part), house.amount(self._for_year(part))]
                 rows.insert(design.choice((0, 0, len(rows))), line[: 2 + with_year])
-        across = len(rows) <= 6 and house.chance(0.2)
+        across = len(rows) <= 6 and self._if_messy(0.2)
         if house.chance(0.9 if with_year else 0.3):
             heads = ("|Summary|Totals|Pay summary|Description", terms.THIS_PAY, terms.YEAR_TO_DATE)
             rows.insert(0, [house.heading(wordings) for wordings in heads[: 2 + with_year]])
