@@ -12,6 +12,8 @@ def none() -> ConfigDict:
     fields.required = ()  # Labels that every document has; one that lacks them is flagged.
     fields.checks = ()  # Such as "GROSS - TAX = NET" and "START <= END".
     fields.date_order = ""  # "dmy", "mdy" or "ymd", for documents whose own dates do not tell.
+    fields.languages = ()  # Of month names and words such as million, beyond ten: ("ru", "hu").
+    fields.negative_mark = ""  # "CR" or "DR", whichever makes an amount negative.
     return fields
 
 

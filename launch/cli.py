@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from layoutlm_jax import __version__
 from layoutlm_jax.errors import LayoutLMError
@@ -27,9 +28,25 @@ Command = Callable[[Sequence[str]], int | None]
 _PATH_ERRORS = (errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM)
 
 
+class _Parser(argparse.ArgumentParser):
+    def parse_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """`--` ends the options. argparse forgets that between its two passes."""
+        args = list(sys.argv[1:] if args is None else args)
+        end = args.index("--") if "--" in args else len(args)
+        # No argument can hold a NUL, so one in front keeps a name from looking like an option.
+        args[end:] = [f"\0{name}" for name in args[end + 1 :]]
+        options = super().parse_intermixed_args(args, namespace)
+        for name, value in vars(options).items():
+            if isinstance(value, list):
+                setattr(options, name, [item.removeprefix("\0") for item in value])
+            elif isinstance(value, str) and value.startswith("\0"):
+                self.error(f"--{name.replace('_', '-')} needs its value before --")
+        return options
+
+
 def parser(name: str, docstring: str | None) -> argparse.ArgumentParser:
     """A parser whose help is the command's docstring, example included."""
-    return argparse.ArgumentParser(
+    return _Parser(
         prog=f"layoutlm-jax {name}",
         description=docstring,
         formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from layoutlm_jax.launch import cli
-from layoutlm_jax.parsing import dates
+from layoutlm_jax.parsing import dates, local_amounts
 from layoutlm_jax.tasks.extract import FORMATS, extract_files
 
 
@@ -17,10 +17,11 @@ def main(arguments: Sequence[str]) -> int:
     add("paths", nargs="+", metavar="PATH", help="a document, or a folder of them")
     add("--model", required=True, metavar="DIR", help="the model folder of a training run")
     add("--format", choices=FORMATS, help="default: as --output ends, or else JSON Lines")
-    add("--output", metavar="PATH", help="default: standard output")
+    add("--output", metavar="PATH", help="default: standard output; a stopped run resumes")
     add("--per-page", action="store_true", help="take each page as a document of its own")
     add("--date-order", choices=dates.ORDERS, help="for documents whose own dates do not tell")
-    add("--language", default="eng", help="Tesseract's language for scans, such as deu or eng+fra")
+    add("--negative-mark", choices=local_amounts.MARKS, help="the one that stands for a minus")
+    add("--language", default="eng", help="of scans and of dates, as Tesseract's deu or eng+rus")
     add("--dtype", choices=("float32", "bfloat16"), default="float32", help="of the matmuls")
     options = vars(parser.parse_intermixed_args(arguments))
     failed, files = extract_files(form=options.pop("format"), **options)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,29 @@ def cache_dir() -> epath.Path:
 def data_dir(name: str) -> str:
     """The folder of a data set, under $LAYOUTLM_JAX_DATA or else under ./data."""
     return f"{os.environ.get('LAYOUTLM_JAX_DATA') or 'data'}/{name}"
+
+
+def version(path: PathLike) -> tuple[int, ...]:
+    """Changes when the file does. Empty if there is none."""
+    try:
+        if is_remote(path):
+            remote = epath.Path(path).stat()
+            return remote.length, remote.mtime
+        # epath rounds times to seconds, which would miss an edit made right after a run.
+        local = Path(path).expanduser().stat()
+        return local.st_size, local.st_mtime_ns
+    except OSError:
+        return ()
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now as writing `path` would, before the work that it is to hold."""
+    if not is_remote(path):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            tempfile.TemporaryFile(dir=Path(path).parent).close()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 
 
 def read_json(path: PathLike) -> Any:

@@ -119,3 +119,23 @@ def test_numbers_become_number_tokens_and_the_largest_amount_stands_out():
     document = typeset("Total: $1,200.00 $ 45.00 06/25/20 6:30a TV0175545 12 ---S--")
     shown = with_number_tokens(mark_largest_amount(document, RULES).pages[0], RULES).texts
     assert " ".join(shown) == "Total: billion $ ten 1999 noon 000 12 -S-"
+
+
+@pytest.mark.parametrize(
+    ("typed", "line", "printed"),
+    [
+        ("2021-07-01", "Period Jul 1 - 15, 2021", "Jul 1"),
+        ("2021-07-15", "Period Jul 1 - 15, 2021", "15, 2021"),
+        ("2021-12-28", "Dec 28 - Jan 3, 2022", "Dec 28"),
+        ("2024-03-15", "Дата 15 марта 2024 года", "15 марта 2024"),
+        ("43376", "Due 3 October 2018", "3 October 2018"),
+        ("43376", "Order 43376 of 3 October 2018", "43376"),
+        ("1200000", "Rate 1.20    Cover $1.2 million", "$1.2"),
+        ("45.5", "Total 45€50", "45€50"),
+        ("123.45", "Total ١٢٣٫٤٥", "١٢٣٫٤٥"),
+    ],
+)
+def test_periods_scales_and_day_numbers_are_found(typed, line, printed):
+    document = typeset(line)
+    (place,) = Searcher(document, ("ru",)).find(typed, Conventions())
+    assert " ".join(document.pages[0].words[place.start : place.end]) == printed

@@ -1,11 +1,14 @@
 """What every command shares: its output's encoding, and errors that name the user's own mistake."""
 
+import json
+
 import pytest
 
 from layoutlm_jax import files
 from layoutlm_jax.configs import payslips
 from layoutlm_jax.data_pipelines import splits
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.launch import compare, report, toc
 from tests.pdf_files import text, write_pdf
 
 
@@ -34,3 +37,14 @@ def test_data_set_that_needs_other_fields_names_a_config_with_them(name, advice)
     data.name = name
     with pytest.raises(LayoutLMError, match=f"--config={advice}"):
         splits.load(data, "train")
+
+
+def test_two_dashes_end_the_options(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, scores in (("a.txt", "1\n2\n3\n"), ("--json", "4\n5\n6\n")):
+        (tmp_path / name).write_text(scores)
+    compare.main(["a.txt", "--json", "--", "--json"])
+    assert json.loads(capsys.readouterr().out)["p_value"] == pytest.approx(0.1, abs=0.01)
+    for command in (toc, report):
+        with pytest.raises(LayoutLMError, match="-missing"):
+            command.main(["--", "-missing.pdf"])

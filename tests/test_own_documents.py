@@ -1,10 +1,15 @@
 """The whole loop on small PDFs: train from values, extract, score, and train from the result."""
 
+import contextlib
 import csv
+import dataclasses
 import datetime
 import io
 import json
+import os
 import random
+import shutil
+import signal
 import subprocess
 import sys
 
@@ -18,7 +23,9 @@ from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.document import Document, Page, Style
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation.value_scores import score_tables
+from layoutlm_jax.inference import tagger
 from layoutlm_jax.launch import extract
+from layoutlm_jax.readers import formats, prefetch
 from layoutlm_jax.tasks import distant_supervision
 from layoutlm_jax.tasks.train import run_experiment
 
@@ -59,13 +66,13 @@ def write_folder(folder, seeds):
     return folder
 
 
-def tiny_config(folder):
+def tiny_config(folder, checks=("start <= end",)):
     config = own_documents.get_config()
     config.data.update(dir=str(folder), window=32, overlap=8, validation_share=0.2)
     config.model.update(init="", vocabulary="", num_layers=1, hidden_size=32, num_heads=2)
     config.model.dtype = "float32"
     config.train.update(max_steps=200, batch_size=4, learning_rate=1e-2)
-    config.fields.checks = ("start <= end",)
+    config.fields.checks = checks
     return config
 
 
@@ -168,7 +175,10 @@ def test_a_bad_file_costs_its_own_row_and_no_training_library_is_loaded(run, inb
     result = subprocess.run([sys.executable, *command, *paths], capture_output=True, text=True)
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     assert [line["file"] for line in lines] == list(map(str, paths))
-    assert [set(line) - {"file"} for line in lines[:2]] == [{"fields", "checks"}, {"error"}]
+    assert [set(line) - {"file"} for line in lines[:2]] == [
+        {"fields", "checks", "warnings"},
+        {"error"},
+    ]
     assert (len(lines[2]["fields"]), result.returncode) == (4, 1)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "jax" in imported
@@ -209,3 +219,82 @@ def test_a_workbooks_name_is_not_given_to_json_lines(inbox, tmp_path):
 def test_the_output_may_not_replace_a_document(run, inbox):
     with pytest.raises(LayoutLMError, match="one of the documents"):
         extract.main([f"--model={run}/model", str(inbox), f"--output={inbox}/100.pdf"])
+
+
+def test_a_table_as_a_spreadsheet_saved_it_trains(tmp_path):
+    lines, total = ["Datei;Beginn;Betrag"], 0
+    for seed in range(4):
+        page, typed = invoice(seed)
+        write_pdf(Document("", [page]), tmp_path / f"r{seed}.pdf")
+        day = datetime.datetime.strptime(typed[1], "%B %d, %Y") - datetime.datetime(1899, 12, 30)
+        lines.append(f"r{seed};{day.days};{int(typed[3]):.5E}")
+        total += int(typed[3])
+    (tmp_path / "values.csv").write_text("\n".join([*lines, f"Gesamt;;{total}"]))
+    report = distant_supervision.describe(tiny_config(tmp_path, checks=()))
+    assert "beginn (date): found 4 of 4" in report
+    assert "betrag (amount): found 4 of 4" in report
+    assert "line 6 is a row of totals" in report
+
+
+def test_warnings_reach_the_results_of_their_document_and_page(run, tmp_path, monkeypatch):
+    first, second = invoice(100)[0], invoice(101, number=2)[0]
+    pages = [first, dataclasses.replace(second, warnings=["A picture was not read."])]
+    document = Document("a.pdf", pages, warnings=["Page 3 is missing."])
+    monkeypatch.setattr(formats, "read", lambda *_, **__: document)
+    extractor = layoutlm_jax.load(run)
+    both = ["Page 3 is missing.", "page 2: A picture was not read."]
+    assert extractor.extract("a.pdf").to_json()["warnings"] == both
+    assert [x.warnings for x in extractor.extract_all("a.pdf", per_page=True)] == [both[:1], both]
+
+
+def test_a_file_whose_name_starts_with_a_dash(run, inbox, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(inbox / "100.pdf", "-a.pdf")
+    assert extract.main([f"--model={run}", "--", "-a.pdf"]) == 0
+    assert json.loads(capfd.readouterr().out)["file"] == "-a.pdf"
+
+
+@pytest.fixture
+def stoppable(run, inbox, tmp_path, monkeypatch):
+    """Extracts from a copy of the inbox, with SIGTERM at one file. Gives the files it read."""
+    folder, read = shutil.copytree(inbox, tmp_path / "inbox"), formats.read
+    monkeypatch.setattr(prefetch, "default_workers", lambda _: 0)
+    monkeypatch.setattr(tagger, "PAGES_AT_ONCE", 1)
+
+    def command(output, *flags, stop_at=None):
+        names = []
+
+        def reading(file, **options):
+            if file.endswith(f"{stop_at}.pdf"):
+                os.kill(os.getpid(), signal.SIGTERM)
+            names.append(int(file[-7:-4]))
+            return read(file, **options)
+
+        monkeypatch.setattr(formats, "read", reading)
+        with pytest.raises(SystemExit, match="143") if stop_at else contextlib.nullcontext():
+            extract.main([f"--model={run}", str(folder), f"--output={output}", *flags])
+        return names
+
+    return command
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.html", "inbox/out.json"])
+def test_a_stopped_run_keeps_its_documents_and_goes_on(stoppable, tmp_path, name):
+    output, before = tmp_path / name, {*tmp_path.rglob("*")}
+    stoppable(output, stop_at=103)
+    assert {*tmp_path.rglob("*")} - before == {output}
+    assert ("102.pdf" in output.read_text(), "103.pdf" in output.read_text()) == (True, False)
+    os.utime(tmp_path / "inbox/101.pdf", (0, 0))
+    assert stoppable(output) == [101, 103, 104, 105]
+    resumed = output.read_text()
+    output.unlink()
+    assert len(stoppable(output)) == 6
+    assert output.read_text() == resumed
+
+
+def test_a_stopped_run_spares_earlier_results_and_other_options_start_anew(stoppable, tmp_path):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    stoppable(output, stop_at=103)
+    assert output.read_text() == "earlier"
+    assert len(stoppable(output, "--date-order=mdy")) == 6

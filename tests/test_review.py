@@ -5,7 +5,7 @@ import numpy as np
 
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.extraction.result import Check, Extraction, Field
-from layoutlm_jax.review.static_report import write_comparison, write_review
+from layoutlm_jax.review.static_report import extraction_section, write_comparison, write_review
 
 
 class Parsed(HTMLParser):
@@ -27,15 +27,15 @@ class Parsed(HTMLParser):
         return [text for tag, _, text in self.tags if tag == name]
 
 
-def extraction(file, text="Ada", confidence=0.99, checks=()):
+def extraction(file, text="Ada", confidence=0.99, checks=(), warnings=()):
     page = Page([text], np.array([[100, 200, 300, 220]]), width=500, height=1000)
     field = Field(text, text, text, confidence, 1, [100, 200, 300, 220])
-    return Extraction(file, [field], checks, document=Document(file, [page]))
+    return Extraction(file, [field], checks, document=Document(file, [page]), warnings=warnings)
 
 
 def review(*extractions):
     output = io.BytesIO()
-    write_review(extractions, output)
+    write_review(map(extraction_section, extractions), output)
     return Parsed(output.getvalue())
 
 
@@ -43,16 +43,20 @@ def test_doubtful_documents_come_first():
     page = review(
         extraction("sure"),
         extraction("unsure", confidence=0.4),
+        extraction("warned", warnings=["page 1: a picture was not read."]),
         extraction("failed", checks=[Check("a = b", False, "1 against 2")]),
         Extraction("unread", error="it needs a password"),
     )
-    assert page.texts("h2") == ["unread", "failed", "unsure", "sure"]
-    assert page.texts("p") == ["3 of 4 to look at, shown first"]
+    assert page.texts("h2") == ["unread", "failed", "warned", "unsure", "sure"]
+    assert page.texts("p") == ["4 of 5 to look at, shown first"]
+    assert "page 1: a picture was not read." in page.texts("li")
 
 
 def test_markup_in_a_document_stays_text():
     markup = '"><script>alert(1)</script><i>'
-    page = review(extraction(markup, markup, checks=[Check(markup, False, markup)]))
+    page = review(
+        extraction(markup, markup, checks=[Check(markup, False, markup)], warnings=[markup])
+    )
     assert not page.texts("script") + page.texts("i")
     assert page.texts("h2") == page.texts("text")[:1] == [markup]
 

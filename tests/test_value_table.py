@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation.value_scores import format_scores, score_tables
+from layoutlm_jax.extraction.file_names import FileNames
 from layoutlm_jax.extraction.result import Extraction, Field
-from layoutlm_jax.extraction.value_table import FileNames, read_values, write_values
+from layoutlm_jax.extraction.value_table import header, line_of, read_values
 
 EXTRACTED = """file,vendor,total,due,confidence,review,error
 inbox/a.pdf,ACME INC,2155.00,2020-06-02,0.9,,
@@ -17,11 +18,10 @@ inbox/c.pdf,,,,0,,damaged
 """
 
 
-def written(*values):
+def written(*values, warnings=()):
     fields = [Field("name", value, value, 0.5, 1, [0, 0, 1, 1]) for value in values]
-    output = io.StringIO()
-    write_values([Extraction("=a.pdf", fields)], ["name"], False, output)
-    return output.getvalue()
+    extraction = Extraction("=a.pdf", fields, warnings=warnings)
+    return header(["name"], False) + line_of(extraction, ["name"], False)
 
 
 def scores(tmp_path, gold, predicted=EXTRACTED):
@@ -72,9 +72,9 @@ def test_wrong_missing_and_extra_values_are_counted(tmp_path):
 
 
 def test_placeholders_are_empty_cells_and_an_unreadable_date_is_named(tmp_path, caplog):
-    result = scores(tmp_path, "file,total,due\na.pdf,N/A,43984\nb.pdf,-４５,-\n")
+    result = scores(tmp_path, "file,total,due\na.pdf,N/A,6/2/2\nb.pdf,-４５,-\n")
     assert (result["support"], result["recall"]) == (2, 1 / 2)
-    assert 'line 2: "43984" is no valid date' in caplog.text
+    assert 'line 2: "6/2/2" is no valid date' in caplog.text
 
 
 def test_a_failed_formula_is_no_value_and_the_file_column_may_be_a_file_name(tmp_path):
@@ -137,3 +137,68 @@ def test_folders_tell_files_of_one_name_apart():
     assert names.matches("/home/feb/a.pdf") == ["feb/a.pdf"]
     assert names.matches("a.pdf") == ["jan/a.pdf", "feb/a.pdf"]
     assert names.matches("a.tif") == []
+
+
+def table(tmp_path, content, **options):
+    (tmp_path / "values.csv").write_text(content)
+    return read_values(tmp_path / "values.csv", "utf-8", **options)
+
+
+def test_warnings_have_a_column_that_training_passes_over(tmp_path):
+    content = written("Ada", warnings=["=one", "two"])
+    assert next(csv.DictReader(io.StringIO(content)))["warnings"] == "'=one | two"
+    assert table(tmp_path, content).rows[0].values == {"name": ["Ada"]}
+
+
+@pytest.mark.parametrize("second", ["44007", "44007.5", "25.06.2020"])
+def test_day_numbers_are_scored_as_their_dates(tmp_path, second):
+    assert scores(tmp_path, f"file,due\na,43984\nb,{second}\n")["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "texts"),
+    [
+        *((zero, ["0.00"]) for zero in (" -   € ", " $-   ", "CHF -", "-\xa0zł")),
+        ("-", []),
+        ("1.23456E+03", ["1234.56"]),
+        ("-1,23456E+03", ["-1234.56"]),
+        ("1.234E+00", ["1.2340"]),
+        ("12E45", ["12E45"]),
+    ],
+)
+def test_a_spreadsheets_zero_and_exponent_are_numbers(tmp_path, cell, texts):
+    read = table(tmp_path, f"file;total\na.pdf;{cell}\n")
+    assert (read.column("total"), read.notes) == (texts, [])
+
+
+def test_an_exponent_that_hides_digits_is_named(tmp_path):
+    (note,) = table(tmp_path, "file,number\na.pdf,7\nb.pdf,1.2E+11\n").notes
+    assert 'line 3: "1.2E+11" under number may have lost digits' in note
+
+
+@pytest.mark.parametrize("last", ["Total;;3,75", ";;3,75", "Yhteensä;;3,75 €", ";Summe:;9"])
+def test_a_last_row_of_totals_is_left_out_with_a_note(tmp_path, last):
+    read = table(tmp_path, f"file;vendor;total\na.pdf;A;1,50\nb.pdf;B;2,25\n\n{last}\n")
+    assert [row.file for row in read.rows] == ["a.pdf", "b.pdf"]
+    assert "line 5 is a row of totals" in read.notes[0]
+
+
+@pytest.mark.parametrize("names", [("a", "b", "c"), ("a.pdf", "b.pdf", "total.pdf")])
+def test_a_file_whose_amount_is_the_sum_of_the_others_stays(tmp_path, names):
+    assert len(table(tmp_path, "file,total\n{},1\n{},2\n{},3\n".format(*names)).rows) == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Datei;Betrag\na.pdf;1,5\nb.pdf;2\n",
+        "Rechnungen, März\n\nBetrag;Datei\n1,5;a.pdf\nBetrag;Datei\n2;b.pdf\n",
+        'Fichier,Betrag\na,"1,5"\nb,2\n',
+    ],
+)
+def test_the_column_that_names_files_is_found_under_any_heading(tmp_path, content):
+    read = table(tmp_path, content, files=["in/a.pdf", "in/b.pdf"])
+    assert [(row.file[0], row.values) for row in read.rows] == [
+        ("a", {"betrag": ["1,5"]}),
+        ("b", {"betrag": ["2"]}),
+    ]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.parsing import dates
+from layoutlm_jax.inference.neighbours import amount_at
+from layoutlm_jax.parsing import cells, local_dates
 from layoutlm_jax.parsing.normalization import (
     Conventions,
     conventions_of,
@@ -20,7 +21,7 @@ from layoutlm_jax.parsing.normalization import (
     possible_dates,
     possible_values,
 )
-from layoutlm_jax.parsing.spelling import standard
+from layoutlm_jax.parsing.spelling import plain
 
 # Characters that OCR takes for one another.
 _LOOK_ALIKES = str.maketrans("oilsb", "01158")
@@ -42,23 +43,29 @@ class Place(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, document: Document) -> None:
-        self._pages = document.pages
-        self._conventions = conventions_of("\n".join(page.words) for page in self._pages)
+    def __init__(self, document: Document, languages: tuple[str, ...] = ()) -> None:
+        self._pages, self._languages = document.pages, languages
+        own = conventions_of("\n".join(page.words) for page in self._pages)
+        self._conventions = own._replace(languages=languages)
 
     def find(self, text: str, conventions: Conventions) -> list[Place]:
         """`conventions` are those of the table that `text` comes from."""
-        kind = kind_of(text)
+        kind = kind_of(text, self._languages)
         if kind == "date":
-            wanted = {*possible_values(text, "date", conventions)}
-            return [place for place, values in self._dates if wanted & values]
+            return self._find_date({*possible_values(text, "date", conventions)})
         if kind == "amount":
             places = self._find_amount(
                 {*map(Decimal, possible_values(text, "amount", conventions))}
             )
             if places or len(letters_and_digits(text)) < _MIN_LENGTH_AS_TEXT:
                 return places
-        return self._find_text(text)
+        places = self._find_text(text)
+        if not places and (day := cells.day_of(text)):
+            return self._find_date({day})
+        return places
+
+    def _find_date(self, wanted: set[str]) -> list[Place]:
+        return [place for place, values in self._dates if wanted & values]
 
     def _find_amount(self, wanted: set[Decimal]) -> list[Place]:
         significant = {_significant_digits(str(amount)) for amount in wanted}
@@ -67,8 +74,8 @@ class Searcher:
             for index, page in enumerate(self._pages)
             for start, end in self._numbers[index]
             if _significant_digits(text := " ".join(page.words[start:end])) in significant
-            and kind_of(text) == "amount"
-            and (values := possible_values(text, "amount", self._conventions))
+            and kind_of(text, self._languages) == "amount"
+            and (values := amount_at(page, range(start, end), self._conventions).values)
         ]
         # People type a deduction without the minus that it is printed with, and the reverse.
         opposite = {-amount for amount in wanted}
@@ -108,9 +115,8 @@ class Searcher:
     def _dates(self) -> list[tuple[Place, set[str]]]:
         found = []
         for index, page in enumerate(self._pages):
-            words = [*map(standard, page.words)]
-            edges = _edges(words, 1)
-            for date in dates.find(" ".join(words)):
+            edges = _edges(page.words, 1)
+            for date in local_dates.find(" ".join(page.words), self._languages).every():
                 start = bisect.bisect_right(edges, date.start) - 1
                 place = Place(index, start, bisect.bisect_left(edges, date.end))
                 found.append((place, {*possible_dates(date.readings, self._conventions)}))
@@ -141,7 +147,7 @@ def _errors(wanted: str, printed: str, allowed: int) -> float | None:
 
 
 def _significant_digits(text: str) -> str:
-    return re.sub(r"\D", "", text).strip("0")
+    return re.sub(r"\D", "", plain(text)).strip("0")
 
 
 def _number_ranges(page: Page) -> Iterator[tuple[int, int]]:

@@ -25,6 +25,7 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.value_table import ValueRow, ValueTable, read_values, with_files
 from layoutlm_jax.files import absolute
 from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.parsing import locales
 from layoutlm_jax.parsing.normalization import Conventions
 from layoutlm_jax.readers import formats, prefetch
 from layoutlm_jax.readers.order import upright
@@ -77,9 +78,10 @@ def load_split(data: ConfigDict, split: str) -> Split | None:
     path = _table_path(data, folder, split)
     if path is None:
         return None
-    table = read_values(path, data.encoding, "--config.data.encoding")
     all_entries = entries(formats.find_files([folder]), folder, data.group_pattern)
     by_name = {os.fspath(entry.path.relative_to(folder)): entry for entry in all_entries}
+    table = read_values(path, data.encoding, "--config.data.encoding", by_name)
+    table = table._replace(languages=locales.named(data.language))
 
     examples, without_file = [], []
     for row, name in with_files(table.rows, by_name, path, folder=split):
@@ -133,11 +135,11 @@ def read_examples(
             result = Document(result.file, [])
         for example in rows:
             pages = [page for page in result.pages if example.row.page in (None, page.number)]
-            yield example, Document(example.id, pages, example.group)
+            yield example, Document(example.id, pages, example.group, result.warnings)
 
 
 def search(document: Document, row: ValueRow, conventions: Conventions) -> list[ValueMatches]:
-    searcher = Searcher(document)
+    searcher = Searcher(document, conventions.languages)
     return [
         ValueMatches(label, text, searcher.find(text, conventions))
         for label, texts in row.values.items()

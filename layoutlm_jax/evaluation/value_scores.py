@@ -11,9 +11,11 @@ from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.evaluation.scores import score_table
 from layoutlm_jax.extraction.value_table import ValueRow, ValueTable, read_values, with_files
 from layoutlm_jax.files import PathLike
+from layoutlm_jax.parsing.cells import day_of
 from layoutlm_jax.parsing.normalization import (
     Conventions,
     Kind,
+    cell_values,
     comparable,
     infer_kind,
     possible_values,
@@ -34,7 +36,10 @@ def score_tables(
     gold: PathLike, predicted: PathLike, encoding: str = "utf-8-sig"
 ) -> dict[str, Any]:
     """Scores the gold table's rows and columns. One that is missing from the other is missed."""
-    truth, answers = read_values(gold, encoding), _read_predicted(predicted, encoding)
+    answers = _read_predicted(predicted, encoding)
+    truth = read_values(gold, encoding, files=[row.file for row in answers.rows])
+    for note in (*truth.notes, *answers.notes):
+        log.warning("%s", note)
     if not {*truth.labels} & {*answers.labels}:
         raise LayoutLMError(
             f"{gold} has the fields {', '.join(truth.labels)}, and {predicted} has "
@@ -73,7 +78,11 @@ def _read_predicted(path: PathLike, encoding: str) -> ValueTable:
 
 def _kind(*columns: Sequence[str]) -> Kind:
     """Either table may show it: a column of whole amounts looks like one of identifiers."""
-    return next((kind for kind in map(infer_kind, columns) if kind != "text"), "text")
+    kinds = [*map(infer_kind, columns)]
+    # Day numbers with a time of day look like amounts.
+    if kinds[-1] == "date" and all(map(day_of, columns[0])):
+        return "date"
+    return next((kind for kind in kinds if kind != "text"), "text")
 
 
 def _warn_of_unreadable(table: ValueTable, kinds: Mapping[str, Kind], path: PathLike) -> None:
@@ -82,7 +91,7 @@ def _warn_of_unreadable(table: ValueTable, kinds: Mapping[str, Kind], path: Path
         for row in table.rows
         for label, kind in kinds.items()
         for text in row.values[label]
-        if not possible_values(text, kind, Conventions())
+        if not cell_values(text, kind, Conventions())
     ]
     if unreadable:
         log.warning(
@@ -132,12 +141,11 @@ def _cells(
 
 def meanings(texts: Iterable[str], kind: Kind, conventions: Conventions) -> set[Decimal | str]:
     """What cannot be read as its kind, such as a date that was cut off, is compared as text."""
-    return {
-        comparable(values[0], kind)
-        if (values := possible_values(text, kind, conventions))
-        else comparable(text, "text")
-        for text in texts
-    }
+    found: set[Decimal | str] = set()
+    for text in texts:
+        values = cell_values(text, kind, conventions)
+        found |= {comparable(value, kind) for value in values} or {comparable(text, "text")}
+    return found
 
 
 def score_cells(cells: Iterable[Cell]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def declared_schema(fields: Mapping[str, Any], labels: Sequence[str]) -> Schema:
             if column_name(name) not in spellings:
                 _refuse_misspelling(field, name, [spellings[key] for key in sorted(unused)])
         declared[field] = tuple(spellings.get(column_name(name), name) for name in names)
-    schema = Schema(**{**fields, **declared})
+    schema = Schema(**{**fields, **declared}, split_brackets=True)
     # A check that needs labels which the model cannot give would be skipped on every document.
     usable = [rule.text for rule in rules_of(schema) if {*rule.needs} <= {*labels}]
     if lacking := sorted({name for names in declared.values() for name in names} - {*labels}):

@@ -18,8 +18,10 @@ from layoutlm_jax.inference.tagger import Tagger
 from layoutlm_jax.readers import formats, prefetch
 
 
-def load(folder: PathLike, *, date_order: str = "", dtype: str = "float32") -> "Extractor":
-    """The extractor in a model's folder. `date_order` replaces the one saved with it.
+def load(
+    folder: PathLike, *, date_order: str = "", dtype: str = "float32", negative_mark: str = ""
+) -> "Extractor":
+    """The extractor in a model's folder. `date_order` and `negative_mark` replace its own.
 
     A `dtype` of "bfloat16" is faster on hardware that multiplies it, and less exact.
     """
@@ -31,7 +33,11 @@ def load(folder: PathLike, *, date_order: str = "", dtype: str = "float32") -> "
             f"--config=own_documents --config.data.dir=FOLDER --config.model.init={folder}"
         )
     schema = model.pipeline.schema
-    schema = dataclasses.replace(schema, date_order=date_order or schema.date_order)
+    schema = dataclasses.replace(
+        schema,
+        date_order=date_order or schema.date_order,
+        negative_mark=negative_mark or schema.negative_mark,
+    )
     return Extractor(model.with_pipeline(schema=schema).tagger(dtype))
 
 
@@ -45,9 +51,12 @@ class Extractor:
         return self._tagger.tag(documents)
 
     def extract(self, path: PathLike, *, language: str = "eng") -> Extraction:
-        """The fields of one file. Raises LayoutLMError if it cannot be read."""
-        (document,) = self.tag([self._reader(language)(os.fspath(path))])
-        return extraction_of(document, self.schema)
+        """The fields of one file. Raises LayoutLMError if it cannot be read.
+
+        `language` is Tesseract's, such as "eng+rus". Dates and amounts are read in it too.
+        """
+        ((document, scores),) = self._tagger.score([self._reader(language)(os.fspath(path))])
+        return self._extraction(document, scores, language)
 
     def extract_all(
         self,
@@ -75,15 +84,19 @@ class Extractor:
             elif per_page:
                 for page, page_scores in zip(document.pages, scores, strict=True):
                     alone = self._extraction(
-                        dataclasses.replace(document, pages=[page]), [page_scores]
+                        dataclasses.replace(document, pages=[page]), [page_scores], language
                     )
                     yield dataclasses.replace(alone, page=page.number)
             else:
-                yield self._extraction(document, scores)
+                yield self._extraction(document, scores, language)
 
     def _reader(self, language: str) -> prefetch.Reader:
         word_order = self._tagger.pipeline.word_order
         return functools.partial(formats.read, language=language, word_order=word_order)
 
-    def _extraction(self, document: Document, scores: Sequence[LogProbabilities]) -> Extraction:
-        return extraction_of(decode(document, scores, self._tagger.pipeline), self.schema)
+    def _extraction(
+        self, document: Document, scores: Sequence[LogProbabilities], language: str
+    ) -> Extraction:
+        schema = self.schema.with_languages(language)
+        pipeline = dataclasses.replace(self._tagger.pipeline, schema=schema)
+        return extraction_of(decode(document, scores, pipeline), schema)

@@ -14,19 +14,33 @@ from layoutlm_jax.inference.schema import Schema
 def extraction_of(document: Document, schema: Schema) -> Extraction:
     """One field for each entity that the decoder gave."""
     entities = candidates(document, schema)
-    fields = [
-        Field(
-            label=span.label,
-            text=page.text(span),
-            value=values[0] if values else "",
-            confidence=round(calibrated(float(span.confidence), schema.calibration), 4),
-            page=page.number,
-            box=page.box(span),
-        )
-        for page, span, values, _ in entities
-    ]
+    fields = [_field(entity, schema) for entity in entities]
     checks = [*_declared_checks(entities, schema), *_doubts(document, entities, schema)]
-    return Extraction(document.id, fields, checks, document=document)
+    warnings = list(dict.fromkeys(_warnings(document, entities)))
+    return Extraction(document.id, fields, checks, document=document, warnings=warnings)
+
+
+def _field(entity: Candidate, schema: Schema) -> Field:
+    page, span, reading, _ = entity
+    span = span._replace(start=reading.words.start, end=reading.words.stop)
+    return Field(
+        label=span.label,
+        text=page.text(span),
+        value=reading.values[0] if reading.values else "",
+        confidence=round(calibrated(float(span.confidence), schema.calibration), 4),
+        page=page.number,
+        box=page.box(span),
+        mark=reading.mark,
+    )
+
+
+def _warnings(document: Document, entities: Sequence[Candidate]) -> Iterator[str]:
+    yield from document.warnings
+    for page in document.pages:
+        own = (entity.reading.warning for entity in entities if entity.page is page)
+        yield from (f"page {page.number}: {text}" for text in (*page.warnings, *own) if text)
+    if not document.warnings and not any(page.words or page.warnings for page in document.pages):
+        yield "No text was found."
 
 
 def _declared_checks(entities: Sequence[Candidate], schema: Schema) -> Iterator[Check]:
@@ -46,8 +60,11 @@ def _doubts(document: Document, entities: Sequence[Candidate], schema: Schema) -
         for span in reversed(page.runners_up)
         if span.confidence >= SURE
     }
-    for page, span, values, _ in entities:
-        label, text = span.label, page.text(span)
+    counts = collections.Counter(entity[:2] for entity in entities)
+    for page, span, (words, values, _, doubt, _), _ in entities:
+        label, text = span.label, page.text(span._replace(start=words.start, end=words.stop))
+        if counts.pop((page, span), 0) > 1 and label in schema.once:
+            yield Check(f"{label} has one value", False, f'"{text}" is a period')
         if label in first_rivals:
             number, other = first_rivals[label]
             advice = "; if each page is a document, use --per-page" * (number != page.number)
@@ -59,3 +76,5 @@ def _doubts(document: Document, entities: Sequence[Candidate], schema: Schema) -
         elif len(values) > 1:
             detail = f'"{text}" is ambiguous: {" or ".join(values)}'
             yield Check(f"{label} has one reading", False, detail)
+        if doubt:
+            yield Check(f"{label} is read whole", False, doubt)

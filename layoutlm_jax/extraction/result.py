@@ -9,7 +9,10 @@ from layoutlm_jax.document import Document
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """`text` is what the page says, and `value` what it means: empty if that is unreadable."""
+    """`text` is what the page says, and `value` what it means: empty if that is unreadable.
+
+    `mark` is the CR or DR beside an amount.
+    """
 
     label: str
     text: str
@@ -17,6 +20,7 @@ class Field:
     confidence: float
     page: int
     box: list[int]
+    mark: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Extraction:
     error: str = ""
     page: int | None = None
     document: Document | None = dataclasses.field(default=None, repr=False, compare=False)
+    warnings: Sequence[str] = ()  # What was skipped, cut or guessed.
 
     @property
     def confidence(self) -> float:
@@ -56,4 +61,5 @@ class Extraction:
             **({"page": self.page} if self.page else {}),
             "fields": [dataclasses.asdict(field) for field in self.fields],
             "checks": [dataclasses.asdict(check) for check in self.checks],
+            "warnings": list(self.warnings),
         }

@@ -2,24 +2,33 @@
 
 import collections
 import csv
+import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
-from typing import NamedTuple, TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
 
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.file_names import FileNames, folders_agree
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import PathLike
-from layoutlm_jax.parsing.normalization import Conventions, conventions_of
+from layoutlm_jax.parsing import cells
+from layoutlm_jax.parsing.normalization import Conventions, conventions_of, possible_values
+from layoutlm_jax.readers import formats
 from layoutlm_jax.readers.table import Row, column_name, read_table
 
-NOTES = ("confidence", "review", "error")
+NOTES = ("confidence", "review", "error", "warnings")
 _FILE_HEADINGS = ("file", "filename", "file_name")
 _NOT_FIELDS = (*_FILE_HEADINGS, "page", *NOTES)
 _BETWEEN_VALUES = " | "
 _NO_VALUE = ("", "-", "–", "—", "n/a", "nan", "null")
 _FAILED_FORMULAS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+_TOTALS = re.compile(
+    r"(?:grand |sub-?)?(?:totals?|totale|totaal|totalt|sum|summe|summa|gesamt\w*|ergebnis|razem|"
+    r"suma|i alt|average|итого|всего|合计|合計)(?: g[eé]n[eé]ral)?:?",
+    re.IGNORECASE,
+)
 # A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"(?!-[\d.,]+$)'*\s*[=+@-]")
 
@@ -36,51 +45,116 @@ class ValueRow(NamedTuple):
 class ValueTable(NamedTuple):
     labels: list[str]
     rows: list[ValueRow]
+    notes: Sequence[str] = ()  # What was left out or may have been rounded.
+    languages: tuple[str, ...] = ()
 
     def column(self, label: str) -> list[str]:
         return [text for row in self.rows for text in row.values.get(label, ())]
 
     def conventions(self) -> Conventions:
-        return conventions_of(text for label in self.labels for text in self.column(label))
+        own = conventions_of(text for label in self.labels for text in self.column(label))
+        return own._replace(languages=self.languages)
 
 
-def write_values(
-    extractions: Iterable[Extraction], labels: Sequence[str], per_page: bool, output: TextIO
-) -> None:
-    writer = csv.writer(output, lineterminator="\n")
+def header(labels: Sequence[str], per_page: bool) -> str:
     # A label named like one of our own columns would make the table unreadable.
     headings = [f"{name}_field" if column_name(name) in _NOT_FIELDS else name for name in labels]
-    writer.writerow(map(as_text, ["file", *["page"] * per_page, *headings, *NOTES]))
-    for extraction in extractions:
-        values = collections.defaultdict(list)
-        for field in extraction.fields:
-            values[field.label].append(field.value or field.text)
-        cells = [
-            extraction.file,
-            *[str(extraction.page or "")] * per_page,
-            *(_BETWEEN_VALUES.join(values[label]) for label in labels),
-            f"{extraction.confidence:.4f}",
-            "; ".join(f"{check.name}: {check.detail}" for check in extraction.failed_checks),
-            extraction.error,
-        ]
-        writer.writerow(map(as_text, cells))
-        output.flush()
+    return _line(["file", *["page"] * per_page, *headings, *NOTES])
 
 
-def read_values(path: PathLike, encoding: str, encoding_option: str = "--encoding") -> ValueTable:
-    """Leaves out the rows of files that `extract` could not read, unless they were filled in."""
+def line_of(extraction: Extraction, labels: Sequence[str], per_page: bool) -> str:
+    values = collections.defaultdict(list)
+    for field in extraction.fields:
+        values[field.label].append(field.value or field.text)
+    texts = [
+        extraction.file,
+        *[str(extraction.page or "")] * per_page,
+        *(_BETWEEN_VALUES.join(values[label]) for label in labels),
+        f"{extraction.confidence:.4f}",
+        "; ".join(f"{check.name}: {check.detail}" for check in extraction.failed_checks),
+        extraction.error,
+        _BETWEEN_VALUES.join(extraction.warnings),
+    ]
+    return _line(texts)
+
+
+def _line(texts: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(as_text, texts))
+    return line.getvalue()
+
+
+def read_values(
+    path: PathLike, encoding: str, encoding_option: str = "--encoding", files: Iterable[str] = ()
+) -> ValueTable:
+    """Leaves out the rows of files that `extract` could not read, unless they were filled in.
+
+    Under another heading than `file`, the column is known by its extensions, or by the `files`.
+    """
     table = read_table(
-        path, expected=[_FILE_HEADINGS], encoding=encoding, encoding_option=encoding_option
+        path,
+        expected=[_FILE_HEADINGS],
+        encoding=encoding,
+        encoding_option=encoding_option,
+        known_by=[_has_extension, FileNames(files).matches],
     )
     labels = [name for name in table.columns if name not in _NOT_FIELDS]
     if not labels:
         raise LayoutLMError(f"{path} has no column of values. Add one for each field.")
+    sources, notes = list(table.rows), []
+    while len(sources) > 1 and _is_totals(sources[-1], sources[:-1], labels):
+        notes.append(f"{path}, line {sources.pop().line} is a row of totals, and is left out.")
     rows: dict[tuple[str, int | None], ValueRow] = {}
-    for source in table.rows:
+    for source in sources:
         row = _value_row(path, source, labels)
         if not source.cells.get("error") or any(row.values.values()):
             _check_repeat(path, row.file, rows.setdefault((row.file, row.page), row), row)
-    return ValueTable(labels, list(rows.values()))
+    notes += _rounded(path, sources, labels)
+    return ValueTable(labels, list(rows.values()), notes)
+
+
+def _has_extension(cell: str) -> bool:
+    return cell.lower().endswith(tuple(formats.SUFFIXES))
+
+
+def _file_cell(row: Row) -> str:
+    return _from_text(next(row.cells[name] for name in _FILE_HEADINGS if name in row.cells))
+
+
+def _is_totals(last: Row, above: Sequence[Row], labels: Sequence[str]) -> bool:
+    """By its caption, or in any language by naming no file and adding up a column."""
+    name = _file_cell(last)
+    if _has_extension(name):
+        return False
+    if any(map(_TOTALS.fullmatch, [name] if name else last.cells.values())):
+        return True
+    if name and not _has_extension(_file_cell(above[0])):
+        return False
+    for label in labels:
+        column = [row.cells[label] for row in (*above, last)]
+        conventions = conventions_of(column)
+        *items, total = (possible_values(cell, "amount", conventions)[:1] for cell in column)
+        amounts = [Decimal(value) for item in items for value in item]
+        # Each item may have been rounded on its own.
+        if total and amounts and abs(sum(amounts) - Decimal(total[0])) * 200 <= len(amounts):
+            return True
+    return False
+
+
+def _rounded(path: PathLike, rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
+    for label in labels:
+        short = [
+            row
+            for row in rows
+            if (number := cells.scientific(row.cells[label]))
+            and int(number.as_tuple().exponent) > -2
+        ]
+        if short:
+            yield (
+                f'{path}, line {short[0].line}: "{short[0].cells[label]}" under {label} may have '
+                f"lost digits (such cells: {len(short)}). Format the column as a number or as "
+                "text, and save it again."
+            )
 
 
 def _check_repeat(path: PathLike, file: str, first: ValueRow, again: ValueRow) -> None:
@@ -92,23 +166,26 @@ def _check_repeat(path: PathLike, file: str, first: ValueRow, again: ValueRow) -
 
 
 def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
-    cells = {name: _from_text(cell) for name, cell in row.cells.items()}
-    file = next(cells[name] for name in _FILE_HEADINGS if name in cells)
-    if not file:
+    texts = {name: _from_text(cell) for name, cell in row.cells.items()}
+    if not (file := _file_cell(row)):
         raise LayoutLMError(f"{path}, line {row.line} names no file. Fill it in or remove the row.")
-    page = re.fullmatch(r"(?:0*([1-9][0-9]{0,8})(?:[.,]0+)?)?", cells.get("page", ""))
+    page = re.fullmatch(r"(?:0*([1-9][0-9]{0,8})(?:[.,]0+)?)?", texts.get("page", ""))
     if not page:
         raise LayoutLMError(
-            f'{path}, line {row.line}: the page is "{cells["page"]}". Give a number from 1, '
+            f'{path}, line {row.line}: the page is "{texts["page"]}". Give a number from 1, '
             "or nothing for the whole file."
         )
-    values = {label: _texts(cells[label]) for label in labels}
+    values = {label: _texts(texts[label]) for label in labels}
     return ValueRow(row.line, file, int(page[1]) if page[1] else None, values)
 
 
 def _texts(cell: str) -> list[str]:
     texts = map(str.strip, unicodedata.normalize("NFKC", cell).split(_BETWEEN_VALUES))
-    return [text for text in texts if text.casefold() not in (*_NO_VALUE, *_FAILED_FORMULAS)]
+    return [
+        cells.as_shown(text)
+        for text in texts
+        if text.casefold() not in (*_NO_VALUE, *_FAILED_FORMULAS)
+    ]
 
 
 def as_text(cell: str) -> str:
@@ -129,7 +206,7 @@ def with_files(
     index = FileNames(names)
     matches = [index.matches(f"{folder}/{row.file}" if folder else row.file) for row in rows]
     rightful = [
-        [name for name in found if _folders_agree(row.file, name)]
+        [name for name in found if folders_agree(row.file, name)]
         for row, found in zip(rows, matches, strict=True)
     ]
     taken = {found[0] for found in rightful if len(found) == 1}
@@ -149,35 +226,3 @@ def with_files(
         else:
             paired.append((row, name))
     return paired
-
-
-def _folders_agree(first: str, second: str) -> bool:
-    """As far up as both names go."""
-    upwards = (reversed(_folded(name).parent.parts) for name in (first, second))
-    return all(one == other for one, other in zip(*upwards, strict=False))
-
-
-class FileNames:
-    """Finds a file as a table may name it: in any case, with or without its folders or suffix."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._by_ending: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
-        self._by_whole: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
-        for name in dict.fromkeys(names):
-            path = _folded(name)
-            self._by_whole[path.parts].append(name)
-            for parts in {path.parts, (*path.parts[:-1], path.stem)}:
-                for start in range(len(parts)):
-                    self._by_ending[parts[start:]].append(name)
-
-    def matches(self, name: str) -> list[str]:
-        """The names that share the longest ending with `name`."""
-        parts = _folded(name).parts
-        for start in range(len(parts)):
-            if found := self._by_whole.get(parts[start:]) or self._by_ending.get(parts[start:]):
-                return [name] if name in found else found
-        return []
-
-
-def _folded(name: str) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())

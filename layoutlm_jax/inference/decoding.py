@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.inference.neighbours import Reading
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.span_values import span_readings, with_period_ends
 from layoutlm_jax.inference.tag_scheme import LogProbabilities, is_continuation
-from layoutlm_jax.parsing.normalization import comparable, possible_values
+from layoutlm_jax.parsing.normalization import comparable
 
 # A second value that the model is this sure of is reported, not just outvoted.
 SURE = 0.9
@@ -21,12 +23,16 @@ _LEAST_GUESS = 1e-3
 
 
 class Candidate(NamedTuple):
-    """A span with what it says. `values` is empty if it is unreadable, and longer if ambiguous."""
+    """A span with what it says. `meaning` is equal for all spellings of the likeliest value."""
 
     page: Page
     span: Span
-    values: Sequence[str]
+    reading: Reading
     meaning: Decimal | str
+
+    @property
+    def values(self) -> Sequence[str]:
+        return self.reading.values
 
 
 def decode(
@@ -41,19 +47,24 @@ def decode(
         dataclasses.replace(page, predicted=_spans(page, page_scores, pipeline))
         for page, page_scores in zip(document.pages, scores, strict=True)
     ]
-    document = dataclasses.replace(document, pages=pages)
+    document = with_period_ends(dataclasses.replace(document, pages=pages), pipeline.schema)
     return keep_one_each(document, pipeline.schema) if pipeline.schema.once else document
 
 
 def candidates(document: Document, schema: Schema, side: str = "predicted") -> list[Candidate]:
-    """The spans of each page's `predicted` or `gold`, read as their labels' kinds."""
+    """The spans of each page's `predicted` or `gold`, read as their labels' kinds.
+
+    A span over a whole period gives both its ends, unless its label is one of them.
+    """
     conventions, found = schema.conventions(document), []
     for page in document.pages:
-        for span in getattr(page, side):
-            text, kind = page.text(span), schema.kind(span.label)
-            values = possible_values(text, kind, conventions)
-            meaning = comparable(values[0], kind) if values else comparable(text, "text")
-            found.append(Candidate(page, span, values, meaning))
+        spans = getattr(page, side)
+        tagged = {word for span in spans for word in range(span.start, span.end)}
+        for span in spans:
+            for reading in span_readings(page, span, schema, conventions, tagged):
+                values, kind = reading.values, schema.kind(span.label)
+                text, kind = (values[0], kind) if values else (page.text(span), "text")
+                found.append(Candidate(page, span, reading, comparable(text, kind)))
     return found
 
 
@@ -103,7 +114,8 @@ def keep_one_each(document: Document, schema: Schema) -> Document:
     rivals = collections.defaultdict(list)
     kept: dict[Page, list[Span]] = {page: [] for page in document.pages}
     outvoted: dict[Page, list[Span]] = {page: [] for page in document.pages}
-    found = candidates(document, schema)
+    # The two ends of one period are no rivals.
+    found = list({(x.page, x.span): x for x in candidates(document, schema)}.values())
     for item in found:
         rivals[item.span.label].append(item)
     winners = {label: _vote(rivals[label]) for label in rivals.keys() & schema.once}

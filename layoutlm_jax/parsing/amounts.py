@@ -1,4 +1,4 @@
-"""Amounts of money, as exact decimals."""
+"""Amounts of money, as exact decimals. Models' input depends on this: extend `local_amounts`."""
 
 import functools
 import re
@@ -14,12 +14,12 @@ _CENTS = re.compile(r"(?<![\d.,])\d[\d.,]{0,20}([.,])\d\d(?![.,]?\d)")
 _LOST_DIGIT = re.compile(r"(?<![^\W\d])[OIl]+[.,]?\d|(?<!\.\d)\d[.,]?[OoIl]+(?![^\W\d])")
 _MINUS = "-−–"
 _CURRENCY_WORDS = {"EURO", "EUROS", "FR", "KR", "KČ", "RS", "ZŁ"}
-_MAX_LENGTH = 200
+MAX_LENGTH = 200
 
 
 def readings(text: str) -> dict[str, str]:
     """The value of the one number in `text` under each decimal mark that fits, likeliest first."""
-    parts = _split(text)
+    parts = split(text)
     if not parts:
         return {}
     before, digits, after = parts
@@ -46,7 +46,7 @@ def lost_a_digit(text: str) -> bool:
 
 def is_amount(text: str) -> bool:
     """Whether `text` is a number with no more than a sign and a currency."""
-    parts = _split(text)
+    parts = split(text)
     if not parts or not readings(text):
         return False
     rest = re.sub(r"[A-Z]{1,2}\$", "", f"{parts[0]} {parts[2]}")
@@ -56,10 +56,10 @@ def is_amount(text: str) -> bool:
     return all(word.upper() in _CURRENCY_WORDS or word in _currencies() for word in words.split())
 
 
-def _split(text: str) -> list[str]:
+def split(text: str) -> list[str]:
     """What comes before the number, its digits and separators, and what comes after."""
     text = " ".join(text.split())
-    found = list(_DIGITS.finditer(text)) if len(text) <= _MAX_LENGTH else []
+    found = list(_DIGITS.finditer(text)) if len(text) <= MAX_LENGTH else []
     if len(found) != 1:
         return []
     digits = re.sub(r" ?([.,]) ?", r"\1", found[0].group())

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from layoutlm_jax.parsing import amounts, dates
-from layoutlm_jax.parsing.spelling import standard
+from layoutlm_jax.parsing import amounts, cells, dates, local_amounts, local_dates
+from layoutlm_jax.parsing.spelling import plain
 
 Kind = Literal["text", "amount", "date"]
 
@@ -20,13 +20,15 @@ class Conventions(NamedTuple):
     decimal_mark: str = ""
     # Does not settle a date, but says which of its readings comes first.
     usual_date_order: str = ""
+    languages: tuple[str, ...] = ()  # Beyond those that are always read.
+    negative_mark: str = ""  # CR or DR.
 
 
 def conventions_of(texts: Iterable[str]) -> Conventions:
     """What the dates and amounts that can be read in only one way agree on."""
     orders: list[str] = []
     marks: list[str] = []
-    for text in texts:
+    for text in map(plain, texts):
         for date in dates.find_numeric(text):
             if len(fitting := date.readings.keys() - {"", "ymd"}) == 1:
                 orders += fitting
@@ -43,21 +45,29 @@ def _prevailing(votes: Sequence[str]) -> str:
 def possible_values(text: str, kind: Kind, conventions: Conventions) -> list[str]:
     """One value; none if the text is unreadable; several, likeliest first, if it is ambiguous."""
     if kind == "date":
-        return possible_dates(dates.readings(standard(text)), conventions)
+        return possible_dates(local_dates.readings(text, conventions.languages), conventions)
     if kind == "amount":
-        return _possible_amounts(standard(text), conventions)
+        return read_amount(text, conventions).values
     # A bar on its own is a table's rule that OCR took for a word.
     return [" ".join(word for word in text.split() if word != "|")]
 
 
-def _possible_amounts(text: str, conventions: Conventions) -> list[str]:
-    readings = {} if amounts.lost_a_digit(text) else amounts.readings(text)
-    if conventions.decimal_mark in readings:
-        return [readings[conventions.decimal_mark]]
-    # Nobody is in doubt about 1,200 unless the document has decimal commas.
-    if "." in readings and re.search(r"\d ?, ?\d", text):
-        return [readings["."]]
-    return _unique(readings.values())
+def cell_values(text: str, kind: Kind, conventions: Conventions) -> list[str]:
+    """What a table's cell says: its likeliest value, or both ends of a period, or nothing."""
+    if values := possible_values(text, kind, conventions):
+        return values[:1]
+    if kind != "date":
+        return []
+    found = local_dates.find(text, conventions.languages)
+    ends = next(local_dates.periods_in(text, found), ())
+    days = [day for end in ends for day in possible_dates(end.readings, conventions)[:1]]
+    return days or [*filter(None, [cells.day_of(text)])]
+
+
+def read_amount(text: str, conventions: Conventions) -> local_amounts.Amount:
+    return local_amounts.read(
+        text, conventions.decimal_mark, conventions.languages, conventions.negative_mark
+    )
 
 
 def possible_dates(readings: dict[str, str], conventions: Conventions) -> list[str]:
@@ -81,18 +91,21 @@ def letters_and_digits(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def kind_of(text: str) -> Kind:
+def kind_of(text: str, languages: tuple[str, ...] = ()) -> Kind:
     """What `text` can be on its own. Any bare number can be an amount."""
-    plain = standard(text)
-    return "date" if dates.is_date(plain) else "amount" if amounts.is_amount(plain) else "text"
+    if local_dates.is_date(text, languages):
+        return "date"
+    return "amount" if local_amounts.is_amount(text, languages) else "text"
 
 
-def infer_kind(texts: Sequence[str]) -> Kind:
+def infer_kind(texts: Sequence[str], languages: tuple[str, ...] = ()) -> Kind:
     """The kind of a column. Bare whole numbers are identifiers, whose leading zeros matter."""
     if not texts:
         return "text"
-    kinds = [*map(kind_of, texts)]
-    if kinds.count("date") >= 0.7 * len(texts):
+    kinds = [kind_of(text, languages) for text in texts]
+    # Beside real dates, five digits are a date that lost its format.
+    day_numbers = sum(bool(cells.day_of(text)) for text in texts) * ("date" in kinds)
+    if kinds.count("date") + day_numbers >= 0.7 * len(texts):
         return "date"
     numbers = [text for text, kind in zip(texts, kinds, strict=True) if kind == "amount"]
     like_money = sum(not text.replace(" ", "").isdigit() for text in numbers)

@@ -12,7 +12,7 @@ from layoutlm_jax.parsing import dates
 
 _DASH = "[-–—‐‒−~]"
 _WORDS = "to|through|thru|until|till?|bis zum|bis|au|al|a|à|tot en met|tot|t/m|do|até"
-_UNTIL = rf"(?: ?{_DASH} ?| (?:{_WORDS}) )"
+UNTIL = rf"(?: ?{_DASH} ?| (?:{_WORDS}) )"
 # With a space on one side only, a dash is the sign of an amount.
 _NUMERIC = re.compile(
     r"(?<![\w.,/:-])(?P<end1>\d\d?(?:[./]\d\d?)?\.?)"
@@ -30,7 +30,7 @@ class Period(NamedTuple):
 def find(text: str) -> list[Period]:
     """In the order of the text. A period that crosses New Year starts in the year before."""
     periods: list[Period] = []
-    if re.search(rf"{_UNTIL}[^\d\n]{{0,12}}\d", text, re.IGNORECASE):
+    if re.search(rf"{UNTIL}[^\d\n]{{0,12}}\d", text, re.IGNORECASE):
         for period in sorted([*_named(text), *_numeric(text)], key=lambda p: p.first.start):
             if not periods or periods[-1].last.end <= period.first.start:
                 periods.append(period)
@@ -62,12 +62,12 @@ def _named_patterns() -> list[re.Pattern[str]]:
     year = r"(?P<year>\d{4}|(?(month1)(?(month2)\d\d|(?!))|(?!)))(?![\d:]|[.,]\d)"
     of = "(?:of |de )?"
     month_first = (
-        rf"(?<!\w)(?=[^\W\d]{{3,12}}\.? ?\d)(?P<end1>{month1} ?{day1}){_UNTIL}"
+        rf"(?<!\w)(?=[^\W\d]{{3,12}}\.? ?\d)(?P<end1>{month1} ?{day1}){UNTIL}"
         rf"(?P<end2>(?:{month2} ?)?{day2}(?: ?, ?| ){year})"
     )
     # Both ends are spaced alike, or "31-Jul-21 Jul 2021" would be a period.
     day_first = (
-        rf"(?<![\w.,/:-])(?P<end1>{day1}(?:(?P<gap>[ /-]?){of}{month1})?){_UNTIL}"
+        rf"(?<![\w.,/:-])(?P<end1>{day1}(?:(?P<gap>[ /-]?){of}{month1})?){UNTIL}"
         rf"(?P<end2>{day2}(?(month1)(?P=gap)|[ /]?){of}{month2}[ ,/'’-]{{0,2}}{of}{year})"
     )
     inside_a_date = rf"(?<![^\W\d])(?:{names})\.? (?:\d\d?,? )?\Z"

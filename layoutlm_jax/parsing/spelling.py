@@ -1,57 +1,61 @@
-"""Local ways to write dates and amounts, rewritten as those that their parsers know."""
+"""Text rewritten in the spellings that the core parsers know."""
 
 import functools
+import itertools
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
-from babel.dates import get_day_names, get_month_names
-
-from layoutlm_jax.parsing.dates import LANGUAGES
-
-# Currencies with neither a sign nor their ISO code, and credit and debit.
-_UNIT = r"(?:RM|R[Pp]|[KT][Ss][Hh]|SFr|Ft|lei|TL|S/|[CD][Rr]|eur|usd|руб|грн|лв)"
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"[‐‒]|(?<=\d)–(?=\d)", "-"),
-        # With a bare whole number, as in CR1001 or R1200, such letters make a reference.
-        (rf"^([-(]?){_UNIT}(?=\.? ?\d+[., ]\d)", r"\1¤"),
-        (r"^([-(]?)[RN](?= ?\d[\d ,]*[.,]\d\d\)?$)", r"\1¤"),
-        (rf"(?<=[., ])(\d\d\d? ?){_UNIT}\b", r"\1¤"),
-        (r"(?<=\d) ?[円元원]", "¤"),
-        # In 1.234,- and 1,200/- the dash is no minus: it says that the amount is whole.
-        (r"(?<=\d)[.,](?=(?:\d\d\d?[.,])*\d{3}[.,:/][-–=])", ""),
-        (r"(?<=\d) ?[/:][-–=]+(?!\d)", ""),
-        (r"(?<=\d) ?([A-Z]{3})-$", r"- \1"),  # 45,00 EUR-
-        (r"(?<![\w.,])1\.?[o°](?!\S)", "1"),  # 1º de marzo
-        (r"(?<!\S)del(?!\S)", "de"),
-    )
-]
-_OTHER_MONTH_NAMES = {"maerz": "märz", "mrz": "märz", "jänner": "januar", "jän": "januar"}
+# Look-alikes of the hyphen, and Arabic and Adlam marks between thousands and before the fraction.
+_MARKS = {"‐": "-", "‒": "-", "٬": ",", "،": ",", "⹁": ",", "٫": "."}
 
 
-def standard(text: str) -> str:
-    """For finding a date or an amount in `text`. Other words may not survive it."""
-    text = unicodedata.normalize("NFKC", text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    text = re.sub(r"[^\W\d]{3,}", lambda word: _months().get(word[0].lower(), word[0]), text)
-    first, _, rest = text.partition(" ")
-    return f"{first}, {rest}" if first.lower() in _weekdays() else text
+def plain(text: str) -> str:
+    """With ASCII digits and spaces, and without the unseen marks of right-to-left text."""
+    return text if text.isascii() else "".join(map(_plain, unicodedata.normalize("NFC", text)))
 
 
-@functools.cache
-def _weekdays() -> set[str]:
-    return {day.lower() for code in LANGUAGES for day in get_day_names(locale=code).values()}
+@functools.lru_cache(maxsize=4096)
+def _plain(character: str) -> str:
+    if character.isdecimal():
+        return str(int(character))
+    category = unicodedata.category(character)
+    if category in ("Cf", "No"):  # A raised footnote mark must not become one more digit.
+        return "" if category == "Cf" else "†"
+    return "".join(_MARKS.get(each, each) for each in unicodedata.normalize("NFKC", character))
 
 
-@functools.cache
-def _months() -> dict[str, str]:
-    """Each month under its name without accents, as capitals and OCR leave it."""
-    names = {}
-    for language in LANGUAGES:
-        for width in ("wide", "abbreviated"):
-            for month in get_month_names(width, locale=language).values():
-                bare = unicodedata.normalize("NFKD", month).encode("ascii", "ignore").decode()
-                names[bare.rstrip(".").lower()] = month.rstrip(".")
-    return names | _OTHER_MONTH_NAMES
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that tries the longest word first."""
+    return "|".join(map(re.escape, sorted({*words}, key=lambda word: (-len(word), word)))) or "(?!)"
+
+
+class Respelt:
+    """A plain text that is being rewritten, and still knows where each part of it came from."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts, self._ends = list(range(len(text))), list(range(1, len(text) + 1))
+        if not text.isascii():
+            self.replace(r"[^\W\d]?[^\x00-\x7f][\u0300-\u036f]*", lambda match: plain(match[0]))
+
+    def replace(self, pattern: str | re.Pattern[str], by: Callable[[re.Match[str]], str]) -> None:
+        parts, done = [], 0
+        for match in re.finditer(pattern, self.text):
+            (start, end), new = match.span(), by(match)
+            if new != match[0]:
+                first, last = self.source(start, end)
+                parts.append(self._part(done, start))
+                parts.append((new, [first] * len(new), [last] * len(new)))
+                done = end
+        if parts:
+            texts, starts, ends = zip(*parts, self._part(done, len(self.text)), strict=True)
+            self.text = "".join(texts)
+            self._starts, self._ends = [*itertools.chain(*starts)], [*itertools.chain(*ends)]
+
+    def source(self, start: int, end: int) -> tuple[int, int]:
+        """Where `text[start:end]` stood in the first text."""
+        return self._starts[start], self._ends[end - 1]
+
+    def _part(self, start: int, end: int) -> tuple[str, list[int], list[int]]:
+        return self.text[start:end], self._starts[start:end], self._ends[start:end]

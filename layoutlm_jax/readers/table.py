@@ -1,9 +1,10 @@
 """CSV files as spreadsheets and people save them."""
 
+import collections
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from etils import epath
@@ -43,15 +44,24 @@ def read_table(
     expected: Sequence[Names],
     encoding: str = "utf-8-sig",
     encoding_option: str = "--encoding",
+    known_by: Sequence[Callable[[str], object]] = (),
 ) -> Table:
     """The rows below the first line that names all the `expected` columns, but for empty ones.
 
     That line also tells the separator. `encoding_option` is how the user sets `encoding`.
+    Failing such a line, the first expected column is the one whose cells pass a test of `known_by`.
     """
     lines = io.StringIO(_text(path, encoding, encoding_option), newline="").readlines()
-    start, separator = _find_header(path, lines, expected)
+    try:
+        (start, separator), place = _find_header(path, lines, expected), None
+    except LayoutLMError:
+        if not (found := next(filter(None, (_find_column(lines, x) for x in known_by)), None)):
+            raise
+        start, separator, place = found
     (_, headings), *records = _records(path, lines, start, separator)
     header = [column_name(heading) for heading in headings]
+    if place is not None:
+        header[place] = expected[0] if isinstance(expected[0], str) else expected[0][0]
     columns = [name for name in header if name]
     if len(set(columns)) < len(columns):
         twice = max(columns, key=columns.count)
@@ -66,7 +76,9 @@ def read_table(
             )
         named = dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False))
         named.pop("", None)
-        repeats_header = all(column_name(cell) == name for name, cell in named.items())
+        repeats_header = cells == headings or all(
+            column_name(cell) == name for name, cell in named.items()
+        )
         if any(named.values()) and not repeats_header:
             rows.append(Row(line, named))
     return Table(columns, rows)
@@ -95,10 +107,8 @@ def _find_header(path: PathLike, lines: list[str], expected: Sequence[Names]) ->
     wanted = [(names,) if isinstance(names, str) else names for names in expected]
     missing = wanted
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        head = [line[: csv.field_size_limit()]]
         for separator in _SEPARATORS:
-            cells = next(csv.reader(head, delimiter=separator, skipinitialspace=True))
-            headings = {column_name(cell) for cell in cells}
+            headings = {column_name(cell) for cell in _cells(line, separator)}
             lacking = [names for names in wanted if headings.isdisjoint(map(column_name, names))]
             if not lacking:
                 return index, separator
@@ -107,6 +117,30 @@ def _find_header(path: PathLike, lines: list[str], expected: Sequence[Names]) ->
         f"{path} has no column named {' or '.join(missing[0])}. "
         f"It needs a header row with: {', '.join(names[0] for names in wanted)}."
     )
+
+
+def _find_column(lines: list[str], fits: Callable[[str], object]) -> tuple[int, str, int] | None:
+    """The header's line, the separator, and the place of the column with most cells that fit."""
+    found = []
+    for separator in _SEPARATORS:
+        rows = [_cells(line, separator) for line in lines[: 2 * MAX_TITLE_LINES]]
+        hits = collections.defaultdict(list)
+        for index, cells in enumerate(rows):
+            for place in (place for place, cell in enumerate(cells) if cell and fits(cell)):
+                hits[place].append(index)
+        for place, indices in hits.items():
+            # Titles have fewer cells than the header.
+            widths = [sum(map(bool, cells)) * (place < len(cells)) for cells in rows[: indices[0]]]
+            if (width := max(widths, default=0)) > 1:
+                found.append(
+                    ((len(indices), width, -place), (widths.index(width), separator, place))
+                )
+    return max(found)[1] if found else None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    head = [line[: csv.field_size_limit()]]
+    return [x.strip() for x in next(csv.reader(head, delimiter=separator, skipinitialspace=True))]
 
 
 def _records(

@@ -61,16 +61,16 @@ class Drawing(NamedTuple):
 
 
 class Section(NamedTuple):
-    """One document as HTML. Sections are sorted by `rank`."""
+    """One document as it is written. A review page sorts its sections by `rank`."""
 
-    rank: tuple[float, ...]
+    rank: Sequence[float]
     doubtful: bool
-    html: str
+    text: str
 
 
-def write_review(extractions: Iterable[Extraction], output: IO[bytes]) -> None:
-    """Unreadable files first, then those that fail a check, then the rest by confidence."""
-    _write(map(_extraction_section, extractions), "Extracted fields", "to look at", output)
+def write_review(sections: Iterable[Section], output: IO[bytes]) -> None:
+    """Unreadable files first, then those with a failed check or a warning, then by confidence."""
+    _write(sections, "Extracted fields", "to look at", output)
 
 
 def write_comparison(documents: Iterable[Document], path: PathLike) -> None:
@@ -86,7 +86,7 @@ def _write(sections: Iterable[Section], title: str, doubtful_are: str, output: I
         places, doubtful = [], 0
         for section in sections:
             start = spool.tell()
-            places.append((section.rank, start, spool.write(section.html.encode(errors="replace"))))
+            places.append((section.rank, start, spool.write(section.text.encode(errors="replace"))))
             doubtful += section.doubtful
         output.write(_macros().head(title, doubtful, len(places), doubtful_are).encode())
         for _, start, length in sorted(places):
@@ -95,7 +95,7 @@ def _write(sections: Iterable[Section], title: str, doubtful_are: str, output: I
         output.write(b"</html>\n")
 
 
-def _extraction_section(extraction: Extraction) -> Section:
+def extraction_section(extraction: Extraction) -> Section:
     marks = [
         Mark(
             page=field.page,
@@ -110,11 +110,14 @@ def _extraction_section(extraction: Extraction) -> Section:
         for field in extraction.fields
     ]
     outcomes = {True: "passed", False: "failed", None: "skipped"}
-    notes = [(outcomes[c.passed], f"{c.name}: {c.detail}") for c in extraction.checks]
+    notes = [("warning", text) for text in extraction.warnings]
+    notes += [(outcomes[c.passed], f"{c.name}: {c.detail}") for c in extraction.checks]
     if extraction.error:
         status, notes = "not read", [("failed", extraction.error)]
     elif extraction.failed_checks:
         status = "check failed"
+    elif extraction.warnings:
+        status = "warning"
     elif extraction.confidence < DOUBTFUL_BELOW:
         status = "low confidence" if marks else "no fields"
     else:
@@ -122,7 +125,8 @@ def _extraction_section(extraction: Extraction) -> Section:
     name = f"{extraction.file}, page {extraction.page}" if extraction.page else extraction.file
     pages = extraction.document.pages if extraction.document else ()
     drawings = (Drawing(page, _picture(extraction.file, page)) for page in pages)
-    rank = (not extraction.error, not extraction.failed_checks, extraction.confidence)
+    troubles = (extraction.error, extraction.failed_checks, extraction.warnings)
+    rank = (*(not trouble for trouble in troubles), extraction.confidence)
     return Section(rank, bool(status), _macros().section(name, status, marks, notes, drawings))
 
 

@@ -3,6 +3,7 @@
 import collections
 import csv
 import io
+import re
 import statistics
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from layoutlm_jax.encoding import input_rules
 from layoutlm_jax.encoding.number_tokens import is_money
 from layoutlm_jax.extraction.value_table import as_text
 from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing.cells import day_of
 from layoutlm_jax.parsing.normalization import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
 
@@ -32,12 +34,14 @@ class AlignmentReport:
         self._split = split
         self._found: dict[str, set[str]] = collections.defaultdict(set)
         self._as_money: dict[str, list[bool]] = collections.defaultdict(list)
+        self._printed: dict[str, list[str]] = collections.defaultdict(list)
         rules = input_rules.of(input_rules.LATEST)
         for document in pages:
             for page in document.pages:
                 for span in page.gold:
                     self._found[document.id].add(span.label)
                     self._as_money[span.label].append(is_money(page.words[span.end - 1], rules))
+                    self._printed[span.label].append(page.text(span))
         self.labels = tuple(label for label in split.table.labels if label in self._as_money)
 
     def fields(self, declared: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,11 +61,17 @@ class AlignmentReport:
 
     def _kind(self, label: str) -> Kind:
         column, as_money = self._split.table.column(label), self._as_money[label]
+        languages, printed = self._split.table.languages, self._printed[label]
+        # Day numbers look like identifiers in the table, but were found as dates.
+        day_numbers = {text[:5] for text in column if day_of(text)}
+        as_typed = sum(re.sub(r"\D", "", text)[:5] in day_numbers for text in printed)
+        if 2 * sum(map(bool, map(day_of, column))) > len(column) and not any(as_money):
+            return "date" if 2 * as_typed < len(printed) else infer_kind(column, languages)
         # Whole amounts look like identifiers in the table, but not on the page.
-        numbers = sum(kind_of(text) == "amount" for text in column)
+        numbers = sum(kind_of(text, languages) == "amount" for text in column)
         if 2 * sum(as_money) > len(as_money) and 2 * numbers > len(column):
             return "amount"
-        return infer_kind(column)
+        return infer_kind(column, languages)
 
     def misses(self) -> list[Miss]:
         misses = [
@@ -86,7 +96,8 @@ class AlignmentReport:
     def summary(self, schema: Schema) -> str:
         split, missed = self._split, collections.Counter(miss.field for miss in self.misses())
         lines = [
-            f"{len(split.examples):,} of the table's {len(split.table.rows):,} rows have a file."
+            f"{len(split.examples):,} of the table's {len(split.table.rows):,} rows have a file.",
+            *split.table.notes,
         ]
         for label in split.table.labels:
             filled = sum(bool(example.row.values[label]) for example in split.examples)

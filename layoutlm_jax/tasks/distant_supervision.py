@@ -119,7 +119,8 @@ def _alignment(config: ConfigDict) -> tuple[AlignmentReport, Schema]:
             f"No value of the table was found in the documents of {data.dir}. Check that each row "
             "names the right file, and that scans are read in their data.language."
         )
-    return alignment, declared_schema(alignment.fields(config.fields.to_dict()), alignment.labels)
+    schema = declared_schema(alignment.fields(config.fields.to_dict()), alignment.labels)
+    return alignment, schema.with_languages(data.language)
 
 
 def _rows(data: ConfigDict, name: str) -> dataset.Split | None:
@@ -168,8 +169,10 @@ def _usual_date_order(scored: Sequence[Scored]) -> str:
 def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell, list[Any]]]:
     """Each label's gold and predicted meanings, and the confidence of each predicted one."""
     chosen = candidates(answer.document, schema)
-    conventions = answer.conventions
-    conventions = conventions._replace(date_order=conventions.date_order or schema.date_order)
+    conventions = answer.conventions._replace(
+        date_order=answer.conventions.date_order or schema.date_order,
+        negative_mark=schema.negative_mark,
+    )
     for label, texts in answer.row.values.items():
         given = [(x.meaning, x.span.confidence) for x in chosen if x.span.label == label]
         gold = value_scores.meanings(texts, schema.kind(label), conventions)

@@ -1,25 +1,58 @@
 """Extracting the fields of many files into one output."""
 
-import codecs
 import contextlib
+import itertools
 import json
+import logging
 import os
+import signal
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, NamedTuple
 
 from tqdm import tqdm
 
+from layoutlm_jax import __version__
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction import journal, value_table
 from layoutlm_jax.extraction.result import Extraction
-from layoutlm_jax.extraction.value_table import write_values
-from layoutlm_jax.files import absolute, replacing
+from layoutlm_jax.files import absolute, check_writable, replacing, version
 from layoutlm_jax.readers import formats, prefetch
-from layoutlm_jax.review.static_report import write_review
+from layoutlm_jax.review import static_report
+from layoutlm_jax.review.static_report import Section
+
+log = logging.getLogger(__name__)
 
 FORMATS = ("json", "csv", "html")
 _OTHER_TABLES = ("xlsx", "xls", "ods", "tsv")
+
+Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
+
+
+class Writer(NamedTuple):
+    """Each document becomes a section on its own, so that a journal can keep it."""
+
+    form: str
+    labels: Sequence[str]
+    per_page: bool
+
+    def section(self, extraction: Extraction) -> Section:
+        if self.form == "html":
+            return static_report.extraction_section(extraction)
+        if self.form == "csv":
+            return Section((), False, value_table.line_of(extraction, self.labels, self.per_page))
+        return Section((), False, json.dumps(extraction.to_json(), ensure_ascii=False) + "\n")
+
+    def write(self, sections: Iterable[Section], stream: IO[bytes]) -> None:
+        if self.form == "html":
+            static_report.write_review(sections, stream)
+            return
+        header = value_table.header(self.labels, self.per_page) * (self.form == "csv")
+        for text in itertools.chain([header], (section.text for section in sections)):
+            stream.write(text.encode(errors="backslashreplace"))
+            stream.flush()
 
 
 def extract_files(
@@ -32,6 +65,7 @@ def extract_files(
     date_order: str | None,
     language: str,
     dtype: str,
+    negative_mark: str | None = None,
 ) -> tuple[int, int]:
     """Writes to `output` or standard output. Returns how many files failed, and of how many."""
     suffix = Path(output or "").suffix.lower().removeprefix(".")
@@ -45,29 +79,35 @@ def extract_files(
     from layoutlm_jax.extraction.extractor import load
 
     runtime.use_compilation_cache()
-    extractor = load(model, date_order=date_order or "", dtype=dtype)
+    options = {"date_order": date_order or "", "negative_mark": negative_mark or "", "dtype": dtype}
+    extractor = load(model, **options)
+    writer = Writer(form, extractor.labels, per_page)
     failures: list[str] = []
-    workers = prefetch.default_workers(len(files))
-    extractions = extractor.extract_all(
-        files, per_page=per_page, language=language, workers=workers
-    )
-    with _opened(output) as stream, contextlib.closing(extractions):
+
+    def extract(files: Sequence[str]) -> Generator[Extraction, None, None]:
+        workers = prefetch.default_workers(len(files))
+        results = extractor.extract_all(
+            files, per_page=per_page, language=language, workers=workers
+        )
         # Results that scroll by on the screen show the progress themselves.
         shown = len(files) > 1 and bool(output or not sys.stdout.isatty())
-        results = _with_progress(extractions, len(files), shown, failures)
-        text: Any = codecs.getwriter("utf-8")(stream, "backslashreplace")
-        if form == "html":
-            write_review(results, stream)
-        elif form == "csv":
-            write_values(results, extractor.labels, per_page, text)
-        else:
-            for result in results:
-                print(json.dumps(result.to_json(), ensure_ascii=False), file=text, flush=True)
+        with contextlib.closing(results):
+            yield from _with_progress(results, len(files), shown, failures)
+
+    if output and not _is_stream(output):
+        settings = (__version__, _model_version(model), writer, options, language)
+        with journal.opened(output, settings) as done:
+            _write_resumably(files, extract, writer, done, output)
+    else:
+        with _opened(output) as stream, contextlib.closing(extract(files)) as results:
+            writer.write(map(writer.section, results), stream)
     return len(failures), len(files)
 
 
 def _files(paths: Sequence[str], output: str | None) -> list[str]:
     files = [os.fspath(file) for file in formats.find_files(paths)]
+    if output and journal.is_partial(output):  # It may lie in the folder that is read.
+        files = [file for file in files if absolute(file) != absolute(output)]
     if not files:
         raise LayoutLMError(
             f"{', '.join(paths)} holds no documents ({', '.join(formats.SUFFIXES)})."
@@ -76,19 +116,84 @@ def _files(paths: Sequence[str], output: str | None) -> list[str]:
         raise LayoutLMError(f"--output={output} is a folder. Name a file, such as fields.csv.")
     if output and absolute(output) in map(absolute, files):
         raise LayoutLMError(f"--output={output} is one of the documents. Write to another file.")
+    if output and not _is_stream(output):
+        check_writable(absolute(output))
     return files
 
 
+def _is_stream(path: str) -> bool:
+    return Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def _opened(path: str | None) -> contextlib.AbstractContextManager[IO[bytes]]:
+    return Path(path).open("wb") if path else contextlib.nullcontext(sys.stdout.buffer)
+
+
+def _model_version(model: str) -> object:
+    folders = (absolute(model), absolute(model) / "model")
+    return [(x, version(x)) for folder in folders if (x := folder / "model.safetensors").exists()]
+
+
+def _write_resumably(
+    files: Sequence[str], extract: Extract, writer: Writer, done: journal.Journal, output: str
+) -> None:
+    def write() -> None:
+        sections = (Section(*each) for file in files for each in done.results(file))
+        with replacing(absolute(output)) as draft, draft.open("wb") as stream:
+            writer.write(sections, stream)
+
+    left = [file for file in files if not done.is_done(file)]
+    if len(left) < len(files):
+        log.info("Going on: %d of %d files were done before.", len(files) - len(left), len(files))
+    with _exit_on_sigterm() as exit_if_asked, contextlib.closing(extract(left)) as extractions:
+        try:
+            for file, results in _by_file(extractions):
+                done.add(file, [*map(writer.section, results)], failed=bool(results[0].error))
+                exit_if_asked()
+            write()
+        except (KeyboardInterrupt, SystemExit):
+            count = sum(map(done.is_done, files))
+            # A part must not take the place of an earlier run's whole results.
+            if written := count and (not absolute(output).exists() or journal.is_partial(output)):
+                write()
+                journal.note_partial(output)
+            log.warning(
+                "Stopped after %d of %d files. %s Run the same command to go on from there.",
+                *(count, len(files), f"They are in {output}." if written else "They are kept."),
+            )
+            raise
+
+
+def _by_file(extractions: Iterable[Extraction]) -> Iterator[tuple[str, list[Extraction]]]:
+    """Only a file that is taken page by page has to wait for the next one's first result."""
+    for file, group in itertools.groupby(extractions, lambda extraction: extraction.file):
+        results = []
+        for extraction in group:
+            results.append(extraction)
+            if not extraction.page:
+                break
+        yield file, results
+
+
 @contextlib.contextmanager
-def _opened(path: str | None) -> Iterator[IO[bytes]]:
-    if not path:
-        yield sys.stdout.buffer
-    elif Path(path).is_char_device() or Path(path).is_fifo():
-        with Path(path).open("wb") as stream:
-            yield stream
-    else:
-        with replacing(absolute(path)) as draft, draft.open("wb") as file:
-            yield file
+def _exit_on_sigterm() -> Iterator[Callable[[], None]]:
+    """Yields a check to call now and then: Python drops an exit that falls into a finalizer."""
+    asked = False
+
+    def exit_if_asked() -> None:
+        if asked:
+            raise SystemExit(128 + signal.SIGTERM)
+
+    def handle(*_: object) -> None:
+        nonlocal asked
+        if not asked:  # A second signal must not cut the saving short.
+            asked = True
+            exit_if_asked()
+
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, handle))
+        yield exit_if_asked
 
 
 def _with_progress(
