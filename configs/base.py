@@ -35,6 +35,7 @@ def training(task: str) -> ConfigDict:
     train.clip_norm = 1.0
     train.keep_best = False  # End with the weights of the best epoch on the validation part.
     train.restart_every = 0  # If not 0, go back to the best epoch after this many epochs.
+    train.patience = 0  # If not 0, end with the best epoch once this many have not beaten it.
 
     # These may change when a run resumes.
     config.runtime = runtime = ConfigDict()
@@ -75,7 +76,12 @@ def layoutlm(task: str) -> ConfigDict:
         model.dropout = 0.1
         model.dtype = "auto"  # Of the matmuls: "float32", "bfloat16", or what suits the device.
 
+        train = config.train
+        train.frozen = ()  # Parts that stay as they are, such as "embeddings" or "layer_[0-5]".
+        train.layer_decay = 1.0  # Each layer learns at this share of the rate of the one above.
+
         runtime = config.runtime
+        runtime.attention = "auto"  # The kernel: "pallas", "xla", or what suits the device.
         runtime.rows_per_device = 0  # In one micro-batch; 0 suits the device.
         runtime.rematerialize = False  # Recompute each layer in the backward pass, to save memory.
         runtime.workers = 0  # Processes that prepare and read records; 0 works in this one.

@@ -19,6 +19,7 @@ from tqdm import tqdm
 
 from layoutlm_jax.data_pipelines import builder, datasets
 from layoutlm_jax.data_pipelines.chunk import Chunk
+from layoutlm_jax.data_pipelines.workers import end_with_parent
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import cache_dir, is_remote
@@ -76,7 +77,7 @@ def prepare(chunks: Sequence[Chunk], workers: int = 0) -> list[str]:
         if min(workers, len(chunks)) > 1:
             # A forked child would inherit JAX's threads in whatever state they were.
             context = multiprocessing.get_context("spawn")
-            pool = concurrent.futures.ProcessPoolExecutor(workers, context)
+            pool = concurrent.futures.ProcessPoolExecutor(workers, context, end_with_parent)
             stack.callback(pool.shutdown, cancel_futures=True)
             folders = pool.map(_prepare, chunks)
         bar = tqdm(folders, "preparing", len(chunks), leave=False, delay=3, unit="chunk")

@@ -1,4 +1,4 @@
-"""Builds a config's records ahead of time, and reports on its data. Run it again to continue.
+"""Builds a config's records, fetches its weights and reports on its data. Run it again to continue.
 
 Example: layoutlm-jax prepare --config=payslips
 """

@@ -2,7 +2,10 @@
 
 import ctypes
 import functools
+import math
 import platform
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import jax
@@ -33,8 +36,27 @@ def fastest_dtype() -> str:
         features = Path("/proc/cpuinfo")
         native = features.exists() and "avx512_bf16" in features.read_text()
     else:
-        native = device.platform == "tpu" or float(getattr(device, "compute_capability", 0)) >= 8
+        capability = str(getattr(device, "compute_capability", ""))
+        native = device.platform == "tpu" or _gpu_has_bf16(capability)
     return "bfloat16" if native else "float32"
+
+
+def _gpu_has_bf16(capability: str) -> bool:
+    """NVIDIA's capabilities look like 8.0, and AMD's like gfx942 or gfx90a:sramecc+."""
+    if amd := re.match(r"gfx([0-9a-f]+)", capability):
+        version = int(amd[1], 16)
+        return version == 0x90A or 0x940 <= version < 0x1000 or version >= 0x1100
+    major = re.match(r"\d+", capability)
+    return major is not None and int(major[0]) >= 8
+
+
+def steps_ahead() -> int:
+    """How many steps are queued behind the one whose loss is awaited.
+
+    With one, the next input moves and the hosts agree while the devices work. A lone CPU does
+    all of that itself, so it gains nothing.
+    """
+    return 0 if jax.default_backend() == "cpu" and jax.process_count() == 1 else 1
 
 
 def row_lengths(width: int) -> int:
@@ -46,9 +68,15 @@ def row_lengths(width: int) -> int:
 
 
 def rows_per_device(pages: float) -> int:
-    """Rows in a micro-batch, when each device gets this many pages an update.
-
-    One row keeps a CPU busy. An accelerator needs more, but the last micro-batch of an update
-    is partly padding, so an update should still hold a few.
-    """
+    """Rows in one call, when a device scores this many pages at once. One keeps a CPU busy."""
     return 1 if jax.default_backend() == "cpu" else max(1, min(8, round(pages / 4)))
+
+
+def micro_batch_rows(needed: Sequence[int], most: int) -> tuple[int, int]:
+    """Rows in a full micro-batch and in a small one, from the rows that some updates needed.
+
+    Most updates fit in the full ones with little padding. A small one takes what is left over.
+    """
+    usual = sorted(needed)[3 * len(needed) // 4]
+    full = math.ceil(usual / math.ceil(usual / most))
+    return full, math.ceil(full / 4) if full >= 8 else full

@@ -101,6 +101,23 @@ def test_an_update_depends_only_on_its_step_with_or_without_workers():
     np.testing.assert_equal(updates(batcher, 0, 7)[4:], updates(batcher, 4, 3, workers=2))
 
 
+def test_a_small_last_micro_batch_takes_what_is_left_over_and_no_token_is_lost():
+    batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 32, 0))
+    stream = PageStream(numbered_pages(11), batcher, 4, seed=0, rows_per_device=4)
+    feeds = (itertools.islice(stream.feed(last_rows=rows).from_step(0), 12) for rows in (1, 0))
+    seen = set()
+    for needed, tight, loose in zip(stream.needed_rows(12), *feeds, strict=True):
+        sizes = [batch.targets.shape[1] for batch in tight.micro_batches]
+        assert sizes == [4] * (needed // 4) + [[], [1], [4], [4]][needed % 4]
+        ours, theirs = (
+            np.concatenate([b.inputs.input_ids[b.inputs.segment_ids > 0] for b in u.micro_batches])
+            for u in (tight, loose)
+        )
+        np.testing.assert_equal(ours, theirs)
+        seen |= {*sizes}
+    assert seen == {1, 4}
+
+
 def test_masks_are_drawn_afresh_each_epoch():
     batcher = MaskingBatcher(TOKENIZER, PipelineConfig("masked_lm", 64, 0))
     feed = PageStream(numbered_pages(9)[-1:], batcher, 1, seed=0, rows_per_device=1).feed()

@@ -1,13 +1,11 @@
 """Whole runs in this process."""
 
-import errno
 import json
 import shutil
 
 import filelock
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 import pytest
 import torch
 import transformers
@@ -23,10 +21,7 @@ from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.launch import evaluate, train
 from layoutlm_jax.tasks import config_files
 from layoutlm_jax.tasks.train import run_experiment
-from layoutlm_jax.training import loop, parallel
-from layoutlm_jax.training.optimizer import Recipe
 from layoutlm_jax.training.run_folder import RunFolder
-from layoutlm_jax.training.task import Feed, Objective, Update, WeightedSum
 from tests import small
 
 RECIPE = {"train__epochs": 40, "data__window": 512, "data__overlap": 128}
@@ -145,81 +140,6 @@ def test_a_second_run_on_one_folder_stops(data, copied):
         run_experiment(small.config(data, **RECIPE), copied)
 
 
-class Distance(Objective):
-    """One weight, pulled towards the batch."""
-
-    def loss(self, params, batch, key):
-        return WeightedSum(((params["w"] - batch) ** 2).sum(), np.float32(1))
-
-
-def pull(workdir, targets, validate=None, **recipe):
-    def from_step(step):
-        for target in targets[step:]:
-            yield Update(parallel.micro_batches(np.float32([target]), 1), 1)
-
-    return loop.train(
-        {"w": np.zeros(1, np.float32)},
-        Distance(),
-        Feed(1, from_step),
-        RunFolder(epath.Path(workdir)),
-        recipe=Recipe(len(targets), 1, 0.1, **recipe),
-        seed=0,
-        checkpoint_minutes=0,
-        validate=validate,
-    )["w"]
-
-
-def test_each_program_compiles_once_however_many_steps_there_are(tmp_path, caplog):
-    counts = []
-    for steps in (1, 4):
-        parallel._programs.cache_clear()
-        caplog.clear()
-        with jax.log_compiles():
-            pull(tmp_path / str(steps), [9] * steps)
-        counts.append(caplog.text.count("Compiling"))
-    assert 3 == counts[1] <= counts[0]
-
-
-def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
-    with pytest.raises(LayoutLMError, match=r"NaN or infinite at step 3.*step 2 is kept"):
-        pull(tmp_path, [9, 9, np.nan])
-    assert pull(tmp_path, [9, 9, 9]) == pytest.approx(0.3, abs=1e-4)
-
-
-def test_a_full_disk_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
-    def full(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    pull(tmp_path, [9])
-    with (
-        monkeypatch.context() as patch,
-        pytest.raises(LayoutLMError, match=r"space.*\n.*1 is kept"),
-    ):
-        patch.setattr(ocp.CheckpointManager, "save", full)
-        pull(tmp_path, [9, 9])
-    assert pull(tmp_path, [9, 9]) == pytest.approx(0.2, abs=1e-4)
-    assert [line["step"] for line in small.metrics(tmp_path)] == [1, 2]
-
-
-def test_the_best_epoch_is_kept_and_restarted_from(tmp_path):
-    seen = []
-
-    def validate(params):
-        seen.append(float(params["w"][0]))
-        return {"loss": abs(seen[-1] - 0.2)}
-
-    assert pull(tmp_path, [9] * 5, validate, keep_best=True, restart_every=4) == pytest.approx(
-        0.2, abs=1e-4
-    )
-    assert seen == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.3], abs=1e-4)
-
-
-def test_the_papers_schedule_warms_up_then_follows_a_cosine():
-    recipe = Recipe(**config_files.load("docile").train)
-    rates = [recipe.rate(done, 1000) / 5e-5 for done in (0, 24, 49, 50, 525, 999)]
-    assert rates == pytest.approx([0.02, 0.5, 1, 1, 0.5, 0], abs=1e-5)
-
-
 def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tmp_path):
     write_unlabeled(tmp_path, 100, per_chunk=50)
     write_labeled(tmp_path, {"train": 2})
@@ -286,6 +206,9 @@ def test_a_faulty_config_file_is_told_what_a_config_is(tmp_path, source, message
     [
         ("runtime.workers", -1),
         ("runtime.rows_per_device", -1),
+        ("runtime.attention", "flash"),
+        ("train.layer_decay", 0),
+        ("train.patience", -1),
         ("data.empty_window_share", 50),
         ("data.train_split", ""),
         ("data.window", 2),

@@ -12,7 +12,9 @@
 # Two minutes before the limit, the run is told to save and stop.
 #SBATCH --signal=TERM@120
 
-srun layoutlm-jax train --config.runtime.cluster=slurm "$@"
+# Since Slurm 22.05, srun no longer inherits the job's CPUs per task.
+srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+    layoutlm-jax train --config.runtime.cluster=slurm "$@"
 status=$?
 # 143 means stopped with a checkpoint, which the same command continues from.
 if [ "$status" -eq 143 ]; then

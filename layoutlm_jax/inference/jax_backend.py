@@ -15,6 +15,7 @@ from layoutlm_jax.models import hf
 from layoutlm_jax.models.arrays import Slots
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.heads import LayoutLMForTokenClassification
+from layoutlm_jax.models.kernels.choice import with_best_attention
 from layoutlm_jax.models.kernels.matmul import with_rounded_kernels
 
 
@@ -23,7 +24,8 @@ class JaxBackend:
 
     def __init__(self, config: LayoutLMConfig, params: hf.Params, tracks: int, dtype: str) -> None:
         self.rows_at_once = runtime.rows_per_device(PAGES_AT_ONCE)
-        self._config = dataclasses.replace(config, dtype=dtype, rematerialize=False)
+        config = dataclasses.replace(config, dtype=dtype, rematerialize=False)
+        self._config = with_best_attention(config, config.max_position_embeddings)
         self._params = with_rounded_kernels(jax.device_put(params, jax.local_devices()[0]), dtype)
         self._tracks = tracks
 

@@ -14,7 +14,8 @@ from layoutlm_jax.data_pipelines.chunk import code_digest
 from layoutlm_jax.data_pipelines.feed import Extra, PageStream
 from layoutlm_jax.document import Document
 from layoutlm_jax.inference.saved_model import SavedModel
-from layoutlm_jax.training import loop
+from layoutlm_jax.models.kernels.choice import with_best_attention
+from layoutlm_jax.training import loop, memory
 from layoutlm_jax.training.objectives import LayoutLMObjective
 from layoutlm_jax.training.optimizer import Recipe
 from layoutlm_jax.training.run_folder import RunFolder
@@ -47,16 +48,20 @@ def fit(
         jax.device_count(),
         jax.devices()[0].device_kind,
     )
-    pages = config.train.batch_size + sum(extra.per_update for extra in extras)
-    rows = config.runtime.rows_per_device or runtime.rows_per_device(pages / jax.device_count())
+    shape = with_best_attention(model.config, config.data.window, config.runtime.attention)
+    if isinstance(objective, LayoutLMObjective):
+        chosen = dataclasses.replace(objective.config, attention_kernel=shape.attention_kernel)
+        objective = dataclasses.replace(objective, config=chosen)
     augmentation = config.data.group_balance, config.data.box_jitter, extras
-    stream = PageStream(
-        training, batcher, config.train.batch_size, config.seed, rows, *augmentation
+    stream = PageStream(training, batcher, config.train.batch_size, config.seed, 1, *augmentation)
+    rows, last_rows = _micro_batch_rows(config, dataclasses.replace(model, config=shape), stream)
+    feed = dataclasses.replace(stream, rows_per_device=rows).feed(
+        runtime.row_lengths(model.config.hidden_size), config.runtime.workers, last_rows
     )
     params = loop.train(
         model.params,
         objective,
-        stream.feed(runtime.row_lengths(model.config.hidden_size), config.runtime.workers),
+        feed,
         run,
         recipe=Recipe.from_config(config.train),
         seed=config.seed,
@@ -65,3 +70,15 @@ def fit(
         validate=validate and (lambda params: validate(dataclasses.replace(model, params=params))),
     )
     return dataclasses.replace(model, params=params)
+
+
+def _micro_batch_rows(config: ConfigDict, model: SavedModel, stream: PageStream) -> tuple[int, int]:
+    """A device's rows in a full micro-batch, and in the small one that may end an update."""
+    if rows := config.runtime.rows_per_device:
+        return rows, rows
+    most = memory.most_rows(model.config, model.params, config.data.window)
+    if most == 1:
+        return 1, 1
+    full, small = runtime.micro_batch_rows(stream.needed_rows(), most)
+    log.info("Each device takes %d rows at a time.", full)
+    return full, small

@@ -1,9 +1,10 @@
-"""Building a config's records ahead of training."""
+"""Building a config's records, and fetching its weights, ahead of training."""
 
 import re
 
 from ml_collections import ConfigDict
 
+from layoutlm_jax import files, hub
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.tasks import config_files, get_task
 
@@ -11,7 +12,13 @@ from layoutlm_jax.tasks import config_files, get_task
 def prepare(config: ConfigDict, shard: str | None = None) -> str:
     """A report on the data. With a `shard` of "I/N", only every Nth training chunk is built."""
     config = config_files.pinned(config, None)
-    return _prepare_shard(config, shard) if shard else get_task(config.task).describe(config)
+    if shard:
+        return _prepare_shard(config, shard)
+    report = get_task(config.task).describe(config)
+    # Into the hub's cache, since a compute node may have no network.
+    if config.model.init and not files.is_remote(config.model.init):
+        hub.local_folder(config.model.init, hub.WEIGHT_FILES)
+    return report
 
 
 def _prepare_shard(config: ConfigDict, shard: str) -> str:

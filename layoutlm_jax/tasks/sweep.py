@@ -42,8 +42,9 @@ def sweep(
 
 
 def _submit(jobs: Sequence[sweep_plan.Job], array: slurm.JobArray, folder: epath.Path) -> str:
-    # Prepared here, so that a wrong path fails before the queue, and no GPU waits for records.
-    for config in {job.config.data.to_json(): job.config for job in jobs}.values():
+    # Prepared here, so that a wrong path fails before the queue, and no GPU waits for files.
+    distinct = {(job.config.data.to_json(), job.config.model.init): job.config for job in jobs}
+    for config in distinct.values():
         prepare(config)
     pending = [index for index, job in enumerate(jobs) if not job.is_done]
     job_id = slurm.submit(array, pending, folder / "logs")

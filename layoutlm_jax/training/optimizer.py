@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import jax
@@ -31,6 +31,9 @@ class Recipe:
     clip_norm: float = 1.0
     keep_best: bool = False
     restart_every: int = 0
+    patience: int = 0
+    frozen: Sequence[str] = ()
+    layer_decay: float = 1.0
 
     @classmethod
     def from_config(cls, section: Mapping[str, Any]) -> Self:
@@ -44,11 +47,19 @@ class Recipe:
         for name in ("epochs", "batch_size", "clip_norm"):
             if not getattr(self, name) > 0:
                 raise LayoutLMError(f"train.{name} is {getattr(self, name)}; it must be above 0.")
-        for name in ("learning_rate", "max_steps", "weight_decay", "restart_every"):
+        for name in ("learning_rate", "max_steps", "weight_decay", "restart_every", "patience"):
             if not getattr(self, name) >= 0:
                 raise LayoutLMError(f"train.{name} is {getattr(self, name)}; it must be 0 or more.")
         if not 0 <= self.warmup_share < 1:
             raise LayoutLMError("train.warmup_share must be at least 0 and less than 1.")
+        if not 0 < self.layer_decay <= 1:
+            raise LayoutLMError("train.layer_decay must be above 0 and at most 1.")
+        if isinstance(self.frozen, str):
+            raise LayoutLMError(f"train.frozen is a tuple of names, such as ({self.frozen!r},).")
+
+    @property
+    def tracks_best(self) -> bool:
+        return bool(self.keep_best or self.restart_every or self.patience)
 
     def steps(self, steps_per_epoch: int) -> int:
         planned = self.epochs * steps_per_epoch

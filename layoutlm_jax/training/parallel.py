@@ -5,16 +5,18 @@ meet once an update, when every host is sure to arrive.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from layoutlm_jax.training.optimizer import Recipe, adamw
+from layoutlm_jax.training.rates import rate_factors
 from layoutlm_jax.training.task import Objective, Params, Update, WeightedSum
 
 _AXIS = "devices"
@@ -33,9 +35,22 @@ class Sums(NamedTuple):
 
 
 class Programs(NamedTuple):
-    working_copy: Callable[..., Params]
-    accumulate: Callable[..., Sums]
-    apply: Callable[..., tuple[State, Sums, dict[str, jax.Array]]]
+    """pmapped functions. Only `exchange` involves other hosts."""
+
+    working_copy: Any
+    accumulate: Any
+    exchange: Any
+    apply: Any
+
+
+class Running(NamedTuple):
+    """A step that the devices may still be working on. Reading its arrays waits for them."""
+
+    measures: dict[str, jax.Array]
+    flags: Any  # The largest that any host gave.
+
+    def result(self) -> dict[str, float]:
+        return {name: float(value) for name, value in self.measures.items()}
 
 
 def local_devices() -> int:
@@ -58,76 +73,133 @@ def initial_state(params: Params, recipe: Recipe) -> State:
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
+def empty_sums(params: Params, devices: int, flat: bool) -> Any:
+    sums = Sums(params, WeightedSum(np.float32(0), np.float32(0)))  # type: ignore[arg-type]
+    if flat:
+        return np.zeros((devices, optax.tree.size(sums)), np.float32)
+    return jax.tree.map(lambda a: np.zeros((devices, *a.shape), a.dtype), sums)
+
+
 class Trainer:
     """Holds the weights on the devices, and updates them in place."""
 
     def __init__(self, state: State, objective: Objective, recipe: Recipe, seed: int) -> None:
-        self._programs = _programs(objective, recipe.weight_decay, recipe.clip_norm)
-        self._seed = seed
+        self._seed, self._has_peers = seed, jax.process_count() > 1
+        self._programs = programs(objective, recipe, jax.local_devices(), self._has_peers)
+        self._compiled: dict[Any, Any] = {}
         self.load(state)
-        empty = Sums(state.params, WeightedSum(np.float32(0), np.float32(0)))  # type: ignore[arg-type]
-        zeros = jax.tree.map(lambda a: np.zeros((local_devices(), *a.shape), a.dtype), empty)
-        self._sums = _placed(zeros, PartitionSpec(_AXIS))
+        self._sums = _placed(empty_sums(state.params, local_devices(), self._has_peers), _AXIS)
+        self._axis = _placed(np.zeros(local_devices(), np.float32), _AXIS)
 
     def load(self, state: State) -> None:
-        self.state = _placed(state, PartitionSpec())
+        self.state = _placed(state)
 
     def params(self) -> Params:
         """The weights on one device, valid until the next step."""
         return jax.tree.map(lambda weight: weight.addressable_data(0), self.state.params)
 
     def step(self, update: Update, step: int, rate: float) -> dict[str, float]:
-        working = self._programs.working_copy(self.state.params, np.zeros(local_devices()))
-        devices = jax.process_index() * local_devices() + np.arange(local_devices())
-        for index, batch in enumerate(update.micro_batches):
-            counters = np.array([(self._seed, step, index, d) for d in devices], np.uint32)
-            self._sums = self._programs.accumulate(self._sums, working, batch, counters)
+        return self.start(update, step, rate).result()
+
+    def start(self, update: Update, step: int, rate: float, flags: Sequence[int] = (0,)) -> Running:
+        """Queues the step's input and work. `flags` reach the other hosts with the gradients."""
+        programs, (index, _) = self._programs, host()
+        working = self._call(programs.working_copy, self.state.params, self._axis)
+        devices = index * local_devices() + np.arange(local_devices())
+        for number, batch in enumerate(update.micro_batches):
+            counters = np.array([(self._seed, step, number, d) for d in devices], np.uint32)
+            shapes = tuple((leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(batch))
+            self._sums = self._call(
+                programs.accumulate, self._sums, working, batch, counters, shapes=shapes
+            )
             if jax.default_backend() == "cpu":
                 # A CPU gains nothing by running ahead, and each queued call holds scratch memory.
-                jax.block_until_ready(self._sums.loss)
-        self.state, self._sums, measures = self._programs.apply(
-            self.state, self._sums, np.float32(rate)
+                jax.tree.leaves(self._sums)[-1].block_until_ready()
+        agreed: Any = flags
+        if self._has_peers:
+            given = np.array([flags] * local_devices(), np.int32)
+            self._sums, agreed = programs.exchange(self._sums, given)
+        self.state, self._sums, measures = self._call(
+            programs.apply, self.state, self._sums, np.float32(rate)
         )
-        return {name: float(value) for name, value in measures.items()}
+        return Running(*jax.copy_to_host_async((measures, agreed)))
+
+    def _call(self, program: Any, *arguments: Any, shapes: tuple[Any, ...] = ()) -> Any:
+        """Compiled ahead, since pmap itself goes over every weight in Python on each call."""
+        if (program, shapes) not in self._compiled:
+            self._compiled[program, shapes] = program.lower(*arguments).compile()
+        return self._compiled[program, shapes](*arguments)
 
 
-def _placed(tree: Any, spec: PartitionSpec) -> Any:
-    """Placed as pmap's results are, or the second step would compile again. Always a copy."""
-    sharding = NamedSharding(Mesh(np.array(jax.local_devices()), (_AXIS,)), spec)
+def _placed(tree: Any, *axes: str) -> Any:
+    """Placed as pmap's results are. Always a copy."""
+    sharding = NamedSharding(Mesh(np.array(jax.local_devices()), (_AXIS,)), PartitionSpec(*axes))
     return jax.tree.map(lambda leaf: jax.device_put(np.array(leaf), sharding), tree)
 
 
+def programs(objective: Objective, recipe: Recipe, devices: Sequence[Any], flat: bool) -> Programs:
+    """With `flat`, the sums are one vector, which hosts exchange far faster than many arrays."""
+    settings = recipe.weight_decay, recipe.clip_norm, tuple(recipe.frozen), recipe.layer_decay
+    return _programs(objective, *settings, tuple(devices), flat)
+
+
 @functools.cache
-def _programs(objective: Objective, weight_decay: float, clip_norm: float) -> Programs:
+def _programs(
+    objective: Objective,
+    weight_decay: float,
+    clip_norm: float,
+    frozen: tuple[str, ...],
+    layer_decay: float,
+    devices: tuple[Any, ...],
+    flat: bool,
+) -> Programs:
     optimizer = adamw(weight_decay)
 
     def working_copy(params: Params, _: jax.Array) -> Params:
         return objective.working_copy(params)
 
-    def accumulate(sums: Sums, working: Params, batch: Any, counters: jax.Array) -> Sums:
-        key = functools.reduce(jax.random.fold_in, counters[1:], jax.random.key(counters[0]))
-        (total, weight), gradients = jax.value_and_grad(objective.loss, has_aux=True)(
-            working, batch, key
+    def loss_of(params: Params, batch: Any, key: jax.Array) -> WeightedSum:
+        # So the backward pass ends above the frozen layers, and clipping does not count them.
+        params = jax.tree.map(
+            lambda weight, factor: weight if factor else jax.lax.stop_gradient(weight),
+            params,
+            rate_factors(params, frozen, layer_decay),
         )
-        return jax.tree.map(jnp.add, sums, Sums(gradients, WeightedSum(total, weight)))
+        return objective.loss(params, batch, key)
 
-    def apply(state: State, sums: Sums, rate: jax.Array) -> tuple[State, Sums, dict[str, Any]]:
+    def accumulate(sums: Any, working: Params, batch: Any, counters: jax.Array) -> Any:
+        key = functools.reduce(jax.random.fold_in, counters[1:], jax.random.key(counters[0]))
+        (total, weight), gradients = jax.value_and_grad(loss_of, has_aux=True)(working, batch, key)
+        new = Sums(gradients, WeightedSum(total, weight))
+        return jax.tree.map(jnp.add, sums, ravel_pytree(new)[0] if flat else new)
+
+    def exchange(sums: jax.Array, flags: jax.Array) -> tuple[jax.Array, jax.Array]:
+        return jax.lax.psum(sums, _AXIS), jax.lax.pmax(flags, _AXIS)
+
+    def apply(state: State, sums: Any, rate: jax.Array) -> tuple[State, Any, dict[str, Any]]:
         # Sums first, then one division: devices hold different numbers of tokens.
-        gradients, loss = jax.lax.psum(sums, _AXIS) if jax.device_count() > 1 else sums
+        if flat:
+            gradients, loss = ravel_pytree(Sums(state.params, WeightedSum(rate, rate)))[1](sums)
+        else:
+            gradients, loss = jax.lax.psum(sums, _AXIS) if len(devices) > 1 else sums
         weight = jnp.where(loss.weight > 0, loss.weight, 1)
         # The mean and the clipping as one factor, which costs no pass over the gradients.
         norm = optax.tree.norm(gradients) / weight
         gradients = optax.tree.scale(jnp.minimum(1, clip_norm / norm) / weight, gradients)
         updates, moments = optimizer.update(gradients, state.optimizer, state.params)
-        params = jax.tree.map(lambda old, change: old + rate * change, state.params, updates)
+        params = jax.tree.map(
+            lambda old, change, factor: old + rate * factor * change if factor else old,
+            state.params,
+            updates,
+            rate_factors(state.params, frozen, layer_decay),
+        )
         measures = {"loss": loss.total / weight, "gradient_norm": norm}
         return State(params, moments), jax.tree.map(jnp.zeros_like, sums), measures
 
-    local = functools.partial(jax.pmap, axis_name=_AXIS, devices=jax.local_devices())
+    local = functools.partial(jax.pmap, axis_name=_AXIS, devices=devices)
     return Programs(
         local(working_copy, in_axes=(None, 0), out_axes=None),
         local(accumulate, in_axes=(0, None, 0, 0), donate_argnums=0),
-        jax.pmap(
-            apply, _AXIS, in_axes=(None, 0, None), out_axes=(None, 0, None), donate_argnums=(0, 1)
-        ),
+        jax.pmap(exchange, _AXIS, out_axes=(0, None), donate_argnums=0),
+        local(apply, in_axes=(None, 0, None), out_axes=(None, 0, None), donate_argnums=(0, 1)),
     )

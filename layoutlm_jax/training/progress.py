@@ -11,6 +11,7 @@ from tensorboard.summary.writer.event_file_writer import EventFileWriter
 from tqdm import tqdm
 
 from layoutlm_jax import files
+from layoutlm_jax.training.bucket_events import BucketEventWriter
 from layoutlm_jax.training.run_folder import RunFolder
 
 _BAR = "{percentage:3.0f}%|{bar}| step {n}/{total}{postfix}, {remaining} left"
@@ -27,7 +28,10 @@ class Progress:
             run.metrics.read_text().splitlines(True)[:done] if run.metrics.exists() else []
         )
         self.flush()
-        self._events = EventFileWriter(str(run.path / "tensorboard"))
+        folder = run.path / "tensorboard"
+        self._events = (
+            BucketEventWriter(folder) if files.is_remote(folder) else EventFileWriter(str(folder))
+        )
         # Tells TensorBoard to drop what an earlier start logged from this step on.
         self._events.add_event(
             Event(step=done + 1, session_log=SessionLog(status=SessionLog.START))

@@ -22,7 +22,6 @@ Heads = Float[Array, "rows heads tokens width"]
 BothSegments = tuple[Segments, Segments]
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7, 8))
 def attend(
     query: Heads,
     key: Heads,
@@ -35,7 +34,16 @@ def attend(
     kernel: str = "xla",
 ) -> Heads:
     """softmax(query · key + bias) · value, where a token sees only those of its own segment."""
-    return _forward(query, key, value, bias, segments, seed, rate, dtype)[0]
+    if kernel == "xla":
+        return _plain(query, key, value, bias, segments, seed, rate, dtype)
+    from layoutlm_jax.models.kernels import flash_attention  # Pallas is slow to import.
+
+    return flash_attention.attend(query, key, value, bias, segments, seed, rate, dtype)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7))
+def _plain(*arguments: Any) -> Heads:
+    return _forward(*arguments)[0]
 
 
 def _forward(
@@ -47,7 +55,6 @@ def _forward(
     seed: Seed,
     rate: float,
     dtype: str,
-    kernel: str = "xla",
 ) -> tuple[Heads, tuple[Any, ...]]:
     query, key, value = (operand(part, dtype) for part in (query, key, value))
     visible = segments[0][:, None, :, None] == segments[1][:, None, None, :]
@@ -62,7 +69,7 @@ def _forward(
 
 
 def _backward(
-    rate: float, dtype: str, kernel: str, saved: tuple[Any, ...], gradient: Heads
+    rate: float, dtype: str, saved: tuple[Any, ...], gradient: Heads
 ) -> tuple[Array | None, ...]:
     query, key, value, bias, weights, kept, scale, output = saved
     gradient = gradient * scale
@@ -76,4 +83,4 @@ def _backward(
     return of_query, of_key, of_value, None if bias is None else of_scores, None, None
 
 
-attend.defvjp(_forward, _backward)
+_plain.defvjp(_forward, _backward)

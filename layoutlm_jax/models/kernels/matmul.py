@@ -12,6 +12,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
+from layoutlm_jax.models.kernels import rounding
+
 
 def as_matrix(a: Array) -> Array:
     """All axes but the last as one. On a CPU, sums are far slower over an array of one row."""
@@ -60,6 +62,10 @@ def _barrier(a: Array) -> Array:
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def linear(inputs: Array, weights: Array, dtype: str, transposed: bool = False) -> Array:
     """inputs · weights, or inputs · weightsᵀ, with gradients that are computed in `dtype` too."""
+    if rounding.applies(dtype):
+        weights = weights.astype(dtype)
+        outputs = inputs.astype(dtype) @ (weights.mT if transposed else weights)
+        return jax.lax.optimization_barrier(outputs).astype(jnp.float32)
     return (product_right_transposed if transposed else product)(inputs, weights, dtype)
 
 
