@@ -73,7 +73,7 @@ def test_an_amount_is_read_with_the_signs_and_units_beside_it(line, text, value)
         *("[45.00X]", "[45.00%]", "[▼45.00]", "[~45.00]", "[45.00¹]", "[(45.00]", "[4.99T]"),
         *("[45.00] %", "[45,00] S", "[1,25] млн руб", "[1.2] zillion in all", "[45.00] -"),
         *("Total - [45.00]", "minus [45.00]", "< [45.00]", "1 [234,56]", "[1] 234,56", "[45] .50"),
-        *("[45.00] B", "[45.00] CR", "[45.00DR]"),
+        *("[45.00] B", "[45.00] CR", "[45.00DR]", "[45¢]", "[Rs.-45.00]"),
     ],
 )
 def test_anything_else_that_could_change_an_amount_fails_a_check(line):
@@ -126,6 +126,7 @@ def test_neighbours_are_found_on_a_sideways_page():
         "[start|07/01] - [end|07/15/2021]",
         "с [start|1] – 15 июля 2021 г.",
         "[start|2021年7月1日～15日]",
+        "[start|1.–15. 7. 2021]",
         "[start|2021/07/01] - [end|07/15]",
     ],
 )
@@ -135,7 +136,10 @@ def test_any_tagged_part_of_a_period_gives_both_ends(line):
     assert (len(result.fields), result.failed_checks) == (2, [])
 
 
-@pytest.mark.parametrize("text", ["Dec 28 - Jan 3, 2022", "28 Dec - 3 Jan 22", "12/28/21 - 1/3/22"])
+@pytest.mark.parametrize(
+    "text",
+    ["Dec 28 - Jan 3, 2022", "28 Dec - 3 Jan 22", "12/28/21 - 1/3/22", "2021年12月28日～1月3日"],
+)
 def test_a_period_as_one_field_has_two_values_and_may_cross_new_year(text):
     fields = extracted(f"[period|{text}]").fields
     assert [field.value for field in fields] == ["2021-12-28", "2022-01-03"]
@@ -151,8 +155,10 @@ def test_a_number_before_a_date_opens_no_period_if_the_other_end_stands_elsewher
     assert [field.value for field in fields] == ["2021-07-15", "2021-07-21"]
 
 
-@pytest.mark.parametrize("line", ["[start|Jul 1 - 15]", "[period|1-15 July 2021]"])
-def test_a_period_without_a_year_or_for_a_single_date_fails_a_check(line):
+@pytest.mark.parametrize(
+    "line", ["[start|Jul 1 - 15]", "[period|1-15 July 2021]", "[due|28 - 3 Jan 2022]"]
+)
+def test_a_period_that_is_unclear_or_stands_for_one_date_fails_a_check(line):
     assert len(extracted(line, once=DATES).failed_checks) == 1
 
 

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.inference.neighbours import Reading, amount_at, overlap, period_at
 from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing import local_dates
 from layoutlm_jax.parsing.normalization import Conventions, possible_values
 
 _LIKELY = 0.5
@@ -35,6 +36,8 @@ def span_readings(
         elif len(ends) == 1 and not period.shared:
             return [alone]
         return [end._replace(words=words) for end in ends]
+    if kind == "date" and alone.values and local_dates.other_numbers(text, conventions.languages):
+        return [alone._replace(doubt=f'"{text}" has more numbers than one date')]
     return [alone]
 
 

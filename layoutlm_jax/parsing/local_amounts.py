@@ -49,6 +49,8 @@ def read(
         return Amount([])
     text, mark = _without_mark(text)
     text, powers = _without_scale(text, languages)
+    # The dash of Balance:-45.00 or Rs.-45 may only join the two.
+    may_join = re.search(r"(?<![^\W\d])Rs\.?[-–]\d", text)
     lost_a_digit = amounts.lost_a_digit(text)
     text, in_thousandths = _with_one_currency(text, languages)
     if re.fullmatch(rf"{_CURRENCY} ?[-–—]+|[-–—]+ ?{_CURRENCY}", text):
@@ -62,7 +64,7 @@ def read(
     numbers = [n.scaleb(power).normalize() if power else n for power in powers for n in numbers]
     if mark and negative_mark:
         numbers = [-abs(n) if mark == negative_mark else n for n in numbers]
-    if re.search(r":[-–]\d", text):  # Balance:-45.00 may be either.
+    if may_join or re.search(r":[-–]\d", text):
         numbers += [abs(number) for number in numbers]
     if not numbers:
         return Amount([])
@@ -136,7 +138,7 @@ def _with_one_currency(text: str, languages: tuple[str, ...]) -> tuple[str, bool
         return next((each for each in match[0] if each in "$£¥₹"), "¤")
 
     text = _currency_pattern(languages).sub(sign, text)
-    text = "".join("¤" if unicodedata.category(c) == "Sc" and c not in "$£¥₹" else c for c in text)
+    text = "".join("¤" if unicodedata.category(c) == "Sc" and c not in "$£¥₹¢" else c for c in text)
     return re.sub(rf"({_CURRENCY})(?: ?{_CURRENCY})+", r"\1", text), any(decimals)
 
 

@@ -12,10 +12,16 @@ from layoutlm_jax.parsing.dates import Found
 from layoutlm_jax.parsing.periods import UNTIL, Period
 from layoutlm_jax.parsing.spelling import Respelt, any_of, plain
 
-_DROPPED = r"(?i)(?<=[\dthsnrd] )day (?=of )|(?<= de)l(?= )|(?<=(?<![\w.,])1)\.?[o°](?!\S)"
+_DROPPED = re.compile(
+    r"(?<=[\dthd] )day (?=of )"  # 3rd day of March
+    r"|(?<= de)l(?= )|(?<=(?<![\w.,])1)\.?[o°](?!\S)"  # 1º de marzo del 2024
+    r"|(?:(?<=\b\d\.)|(?<=\b\d\d\.)) (?=\d\d?\.|\d{4}\b)",  # 1.-15. 7. 2021
+    re.IGNORECASE,
+)
 # The rest of a period that begins with its year: 2021/07/01 - 07/15, 2021年7月1日~15日.
 _TAIL = re.compile(
-    rf"[.日일]?{UNTIL}(?P<end>(?:(?P<month>\d\d?|[^\W\d]+) ?[./月월 -] ?)?(?P<day>\d\d?)[日일]?)"
+    rf"[.日일]?{UNTIL}(?P<end>(?:(?P<month>\d\d?(?!\d)|[A-Za-z]+) ?[./月월-]? ?)??"
+    r"(?P<day>\d\d?)[日일]?)"
     r"(?![\w:]|[./,-]\d| \w)"
 )
 
@@ -63,7 +69,7 @@ def periods_in(text: str, found: Dates) -> Iterator[Period]:
     """Those with two whole dates too."""
     yield from found.shared
     for first, last in itertools.pairwise(found.whole):
-        if re.fullmatch(UNTIL, plain(text[first.end : last.start]), re.IGNORECASE):
+        if re.fullmatch(rf"[.日일]?{UNTIL}", plain(text[first.end : last.start]), re.IGNORECASE):
             yield Period(first, last)
 
 
@@ -76,6 +82,13 @@ def readings(text: str, languages: tuple[str, ...] = ()) -> dict[str, str]:
     joined = re.sub(r"(?<=[^\W\d]) (?=[^\W\d])", "", text)
     found = find(text, languages).every() or find(joined, languages).every()
     return found[0].readings if len(found) == 1 else {}
+
+
+def other_numbers(text: str, languages: tuple[str, ...] = ()) -> bool:
+    """Whether `text` has digits outside its dates, other than a time of day."""
+    found = find(text, languages).every()
+    rest = text[: found[0].start] + " " + text[found[-1].end :] if found else ""
+    return bool(re.search(r"\d", re.sub(r"\d\d?(?:[:.h]\d\d)+.*", "", rest)))
 
 
 def is_date(text: str, languages: tuple[str, ...] = ()) -> bool:

@@ -72,7 +72,7 @@ def _scales_of(named: Iterable[Locale]) -> dict[str, list[int]]:
     for locale in named:
         for by_plural in locale.compact_decimal_formats.values():
             for size, form in (item for forms in by_plural.values() for item in forms.items()):
-                zeros, word = re.findall("^(0*)(.*)", form.pattern.partition(";")[0])[0]
+                zeros, word = re.findall("^(0*)(.*)", plain(form.pattern).partition(";")[0])[0]
                 word, power = key(word.replace("'", "")).strip(), len(size) - len(zeros)
                 if zeros and word and power not in found[word]:
                     found[word].append(power)

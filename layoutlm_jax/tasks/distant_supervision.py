@@ -21,6 +21,7 @@ from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tagger import Scored
+from layoutlm_jax.parsing import locales
 from layoutlm_jax.parsing.normalization import Conventions, conventions_of
 from layoutlm_jax.tasks import starting_model
 from layoutlm_jax.tasks.alignment_report import AlignmentReport
@@ -113,6 +114,12 @@ def _alignment(config: ConfigDict) -> tuple[AlignmentReport, Schema]:
     data = config.data
     split = dataset.load_split(data, data.train_split)
     assert split is not None
+    if unused := {*locales.named(*config.fields.languages)} - {*split.table.languages}:
+        log.warning(
+            "The table's values are looked for in data.language, which lacks %s. Add Tesseract's "
+            "code for it, as in --config.data.language=eng+rus.",
+            ", ".join(sorted(unused)),
+        )
     alignment = AlignmentReport(split, records.pages(data, data.train_split))
     if not alignment.labels:
         raise LayoutLMError(
