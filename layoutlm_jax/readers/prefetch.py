@@ -64,8 +64,7 @@ def _read_ahead(
             waiting.popleft()
             yield result
     finally:
-        # A run that is stopped saves its results first, however long the file in hand takes.
-        pool.shutdown(wait=not waiting, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:
