@@ -29,6 +29,13 @@ def parse(content: Any) -> list[Page]:
     return [_page(page, number) for number, page in enumerate(pages, 1)]
 
 
+def completeness(content: Any) -> tuple[int, list[str]]:
+    """Azure does not tell how many pages the file has."""
+    result = content.get("analyzeresult", content)
+    faults = [*(result.get("errors") or []), *(result.get("warnings") or [])]
+    return 0, [f'Azure reports "{fault["message"]}".' for fault in faults]
+
+
 def _page(page: dict[str, Any], position: int) -> Page:
     if "page" in page and "lines" not in page:
         raise LayoutLMError("the Azure result has no words. Ask with includeTextDetails=true.")

@@ -34,6 +34,18 @@ def parse(content: Any) -> list[Page]:
     return pages
 
 
+def completeness(content: Any) -> tuple[int, list[str]]:
+    """A long document comes in shards, which do not tell how many pages it has."""
+    document = content.get("document", content)
+    shard, faults = document.get("shardinfo") or {}, []
+    if (count := int(shard.get("shardcount") or 1)) > 1:
+        number = int(shard.get("shardindex") or 0) + 1
+        faults.append(f"This is shard {number} of {count}: the other pages are in other files.")
+    if message := (document.get("error") or {}).get("message"):
+        faults.append(f'Document AI reports "{message}".')
+    return 0, faults
+
+
 def outlined(text: str, polygon: dict[str, Any], width: float, height: float) -> ocr_words.Word:
     """A word from a BoundingPoly, which gives shares of the page, the page's own unit, or both."""
     if shares := polygon.get("normalizedvertices"):

@@ -28,6 +28,14 @@ def describe(address: int) -> tuple[str, bool, bool]:
     return name, bool(bold), bool(italic)
 
 
+def lacks_ideographs(address: int) -> bool:
+    """Whether it is a Chinese, Japanese or Korean font whose glyphs the file leaves out."""
+    font, width = ctypes.cast(address, raw.FPDF_FONT), ctypes.c_float()
+    if raw.FPDFFont_GetIsEmbedded(font) == 1:
+        return False
+    return bool(raw.FPDFFont_GetGlyphWidth(font, ord("一"), 1, width)) and width.value > 0.9
+
+
 def _program(font: raw.FPDF_FONT) -> bytes:
     size = ctypes.c_size_t()
     if raw.FPDFFont_GetIsEmbedded(font) != 1 or not raw.FPDFFont_GetFontData(font, None, 0, size):

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import logging
 import os
@@ -22,6 +23,7 @@ from layoutlm_jax.readers import (
     google_vision,
     hocr,
     limits,
+    mixed_pages,
     page_json,
     pictures,
     scans,
@@ -34,7 +36,7 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".pdf", *pictures.SUFFIXES, ".json", ".hocr", ".alto", ".xml")
 # Read when named, but not looked for in folders, where most are not hOCR.
 _WEB_PAGES = (".html", ".htm", ".xhtml")
-# Each has NAME, recognises(content) and parse(content), and gets JSON with folded keys.
+# Each has NAME, recognises, parse and completeness, and gets JSON with folded keys.
 _SERVICES = (textract, azure, document_ai, google_vision)
 
 
@@ -55,15 +57,20 @@ def read(
         raise limits.SetupError(f'word_order is "reading" or "given", not "{word_order}".')
     name = os.fspath(path)
     with limits.naming(name):
-        pages = list(_pages(name, language, outside_label))
+        pages, warnings = _pages(name, language, outside_label)
         limits.check_pages(len(pages))
         if not pages:
             raise LayoutLMError("the file has no pages. Export it again.")
     if not any(page.words for page in pages):
-        log.warning("%s: no text was found.", name)
+        warnings.append("No text was found.")
+    for warning in warnings:
+        log.warning("%s: %s", name, warning)
+    for page in pages:
+        for warning in page.warnings:
+            log.info("%s, page %d: %s", name, page.number, warning)
     if word_order == "reading":
         pages = [in_reading_order(page, name) for page in pages]
-    return Document(name, pages)
+    return Document(name, pages, warnings=tuple(warnings))
 
 
 def find_files(paths: Iterable[PathLike]) -> list[epath.Path]:
@@ -89,12 +96,13 @@ def _documents_below(folder: epath.Path, entered: set[epath.Path]) -> Iterator[e
             yield path
 
 
-def _pages(name: str, language: str, outside_label: str) -> Iterable[Page]:
+def _pages(name: str, language: str, outside_label: str) -> tuple[list[Page], list[str]]:
+    """The pages, and warnings about the file as a whole."""
     suffix = PurePath(name).suffix.lower()
     if suffix == ".pdf":
-        return scans.read_pdf(name, language)
+        return list(mixed_pages.read_pdf(name, language)), []
     if suffix in pictures.SUFFIXES:
-        return scans.read_picture(name, language)
+        return list(scans.read_picture(name, language)), []
     if suffix not in (*SUFFIXES, *_WEB_PAGES):
         limits.check_file(name)
         raise limits.UnknownFormatError(
@@ -105,10 +113,10 @@ def _pages(name: str, language: str, outside_label: str) -> Iterable[Page]:
         return _json_pages(content, name, outside_label)
     markup = hocr if suffix in (".hocr", *_WEB_PAGES) or hocr.recognises(content) else alto
     with _parsing(markup.NAME):
-        return markup.parse(content)
+        return markup.parse(content), []
 
 
-def _json_pages(text: bytes, name: str, outside_label: str) -> Iterable[Page]:
+def _json_pages(text: bytes, name: str, outside_label: str) -> tuple[list[Page], list[str]]:
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -116,20 +124,34 @@ def _json_pages(text: bytes, name: str, outside_label: str) -> Iterable[Page]:
             f"not valid JSON: {error}. If it was cut off, export it again."
         ) from error
     if _is_page(content[0] if isinstance(content, list) and content else content):
-        return page_json.parse(content, name, outside_label).pages
+        return list(page_json.parse(content, name, outside_label).pages), []
     if _is_docile(content):
         with _parsing("DocILE OCR"):
-            return docile_ocr.parse(content, name).pages
+            return list(docile_ocr.parse(content, name).pages), []
     # Client libraries save the same answer as BlockType, blockType or block_type.
     content = json.loads(text, object_hook=lambda item: {_fold(key): item[key] for key in item})
     for service in _SERVICES:
         with _parsing(service.NAME):
             if service.recognises(content):
-                return service.parse(content)
+                pages, (count, faults) = service.parse(content), service.completeness(content)
+                return pages, [*_missing(pages, count), *faults]
     raise limits.UnknownFormatError(
         'this JSON is in no known format: a page with "words" and "boxes", '
         f"{', '.join(service.NAME for service in _SERVICES)} or DocILE OCR."
     )
+
+
+def _missing(pages: list[Page], count: int) -> Iterator[str]:
+    """A warning that names the pages which an answer lacks, of at least `count`."""
+    numbers = sorted({0, *(page.number for page in pages)})
+    numbers.append(max(numbers[-1], count) + 1)
+    gaps = [
+        f"{before + 1}" if after == before + 2 else f"{before + 1}-{after - 1}"
+        for before, after in itertools.pairwise(numbers)
+        if after > before + 1
+    ]
+    if gaps:
+        yield f"The OCR answer lacks page(s) {', '.join(gaps)}. Their values are missing."
 
 
 @functools.lru_cache(maxsize=1024)

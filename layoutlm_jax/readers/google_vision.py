@@ -36,6 +36,12 @@ def parse(content: Any) -> list[Page]:
     return pages
 
 
+def completeness(content: Any) -> tuple[int, list[str]]:
+    """How many pages the file has, if the answer tells."""
+    items = content if isinstance(content, list) else [content, *content.get("responses", [])]
+    return max((int(item.get("totalpages") or 0) for item in items), default=0), []
+
+
 def _responses(content: Any) -> Iterator[dict[str, Any]]:
     """A batch holds responses, and the response for a file holds one for each page."""
     if isinstance(content, list):

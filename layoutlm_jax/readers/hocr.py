@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import math
 import re
 from html.parser import HTMLParser
 
@@ -10,6 +11,8 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers import limits, ocr_words
 
 NAME = "hOCR"
+# Tesseract's confidence, of 100, below which a number is worth a look.
+UNSURE = 50
 _LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_caption", "ocr_textfloat"}
 _WORDS = {"ocrx_word", "ocr_word"}
 
@@ -37,6 +40,10 @@ class _Element:
     role: str = ""
     box: ocr_words.Box = (0, 0, 0, 0)
     turns: int = 0
+    tilt: float = 0.0
+    # Whether it holds readings that the engine thought less likely.
+    rejected: bool = False
+    confidence: float = 100.0
     # How many texts and words had been read when it opened.
     first_text: int = 0
     first_word: int = 0
@@ -46,6 +53,7 @@ class _Parser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pages: list[Page] = []
+        self.unsure: list[str] = []
         self.open = [_Element("")]
         self._open_tags: collections.Counter[str] = collections.Counter()
         self._texts: list[str] = []
@@ -61,17 +69,30 @@ class _Parser(HTMLParser):
         )
         if "textangle" in properties:
             element.turns = ocr_words.quarter_turns(-float(properties["textangle"][0]))
+        element.tilt = self.open[-1].tilt
+        if properties.get("baseline") and not element.turns:
+            element.tilt = math.degrees(math.atan(float(properties["baseline"][0])))
+        # Tesseract's alternatives are known by their ids; the standard's are in <del>.
+        choice = "ocr_symbol" in classes or (
+            "ocrx_cinfo" in classes
+            and re.match("lstm_choices|choice|timestep", given.get("id") or "")
+        )
+        element.rejected = self.open[-1].rejected or bool(choice) or tag == "del"
+        if element.rejected:
+            classes = set()
         if "ocr_page" in classes or (classes & (_LINES | _WORDS) and "bbox" in properties):
             element.role = (
                 "page" if "ocr_page" in classes else "word" if classes & _WORDS else "line"
             )
             left, top, right, bottom = map(float, properties["bbox"])
             element.box = left, top, right, bottom
+            element.confidence = float((properties.get("x_wconf") or [100])[0])
         self.open.append(element)
         self._open_tags[tag] += 1
 
     def handle_data(self, data: str) -> None:
-        self._texts.append(data)
+        if not self.open[-1].rejected:
+            self._texts.append(data)
 
     def handle_endtag(self, tag: str) -> None:
         # HTML lets elements such as <br> and <p> go unclosed; they end with their parent.
@@ -89,9 +110,16 @@ class _Parser(HTMLParser):
         del self._texts[element.first_text :]
         if element.role == "page":
             limits.check_pages(len(self.pages) + 1)
-            self.pages.append(ocr_words.page(self._words, *element.box[2:], len(self.pages) + 1))
-            self._words = []
+            page = ocr_words.page(self._words, *element.box[2:], len(self.pages) + 1)
+            if self.unsure:
+                quoted = ", ".join(f'"{text[:30]}"' for text in self.unsure[:5])
+                warning = f"OCR is unsure of {len(self.unsure)} number(s), such as {quoted}."
+                page = dataclasses.replace(page, warnings=(warning,))
+            self.pages.append(page)
+            self._words, self.unsure = [], []
         elif len(self._words) == element.first_word:
             # A word's characters may have an element each, with line breaks between them.
             text = "".join(map(str.strip, texts) if element.role == "word" else texts)
-            self._words.append(ocr_words.Word(text, element.box, element.turns))
+            self._words.append(ocr_words.Word(text, element.box, element.turns, element.tilt))
+            if element.confidence < UNSURE and re.search(r"\d\d", text):
+                self.unsure.append(text)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,8 +10,11 @@ import numpy as np
 
 from layoutlm_jax.document import GRID, GRID_SLACK, Page, box_array
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.readers.geometry import off_square
 
 Box = tuple[float, float, float, float]
+# Degrees. The reading order copes with less by itself.
+LEAST_TILT = 2
 
 
 class Word(NamedTuple):
@@ -19,6 +23,7 @@ class Word(NamedTuple):
     text: str
     box: Box
     turns: int = 0
+    tilt: float = 0.0  # Degrees clockwise, on top of the turns.
 
 
 def quarter_turns(degrees_clockwise: float) -> int:
@@ -29,7 +34,7 @@ def outlined(text: str, points: Iterable[tuple[float, float]]) -> Word:
     """A word whose outline goes clockwise from its own top left corner, however it is turned."""
     xs, ys = zip(*points, strict=True)
     angle = math.degrees(math.atan2(ys[1] - ys[0], xs[1] - xs[0]))
-    return Word(text, (min(xs), min(ys), max(xs), max(ys)), quarter_turns(angle))
+    return Word(text, (min(xs), min(ys), max(xs), max(ys)), quarter_turns(angle), off_square(angle))
 
 
 def joined(pieces: Iterable[Word]) -> Iterator[Word]:
@@ -59,13 +64,20 @@ def page(words: Iterable[Word], width: float, height: float, number: int) -> Pag
     turns = [word.turns if len(word.text) > 1 else usual for word in single]
     # Most engines say nothing of direction, so all zeros may only mean "not known".
     turns = turns if any(turns) else []
-    return Page.from_pixels(texts, boxes, width, height, turns=turns, number=number)
+    tilt = _tilt(single)
+    return Page.from_pixels(texts, boxes, width, height, turns=turns, number=number, tilt=tilt)
+
+
+def _tilt(words: list[Word]) -> float:
+    """That of most words. Short ones are too short to tell."""
+    tilt = statistics.median([word.tilt for word in words if len(word.text) > 2] or [0.0])
+    return round(tilt, 2) if abs(tilt) >= LEAST_TILT else 0.0
 
 
 def _union(run: list[Word]) -> Word:
     lefts, tops, rights, bottoms = zip(*(piece.box for piece in run), strict=True)
     box = min(lefts), min(tops), max(rights), max(bottoms)
-    return Word("".join(piece.text for piece in run), box, run[0].turns)
+    return Word("".join(piece.text for piece in run), box, run[0].turns, run[0].tilt)
 
 
 def _split_at_spaces(word: Word) -> Iterator[Word]:
@@ -77,4 +89,4 @@ def _split_at_spaces(word: Word) -> Iterator[Word]:
         left, top, right, bottom = word.box
         low, high = sorted(start + (end - start) * (edge / len(text)) for edge in match.span())
         box = (left, low, right, high) if axis else (low, top, high, bottom)
-        yield Word(match.group(), box, word.turns)
+        yield Word(match.group(), box, word.turns, word.tilt)

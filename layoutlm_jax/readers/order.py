@@ -8,6 +8,8 @@ import dataclasses
 import numpy as np
 
 from layoutlm_jax.document import GRID, Page
+from layoutlm_jax.readers import direction
+from layoutlm_jax.readers.geometry import levelled, turned
 
 # The widest gap within a phrase, in line heights.
 PHRASE_GAP = 1.2
@@ -17,6 +19,9 @@ SLOPES = np.array(sorted(np.arange(-44, 45) / 500, key=abs))
 
 def reading_order(page: Page) -> list[int]:
     """The indices of the page's words. Text that runs another way than most comes last."""
+    page = _untilted(page)
+    backwards = direction.is_right_to_left(page.words)
+    mixed = direction.RIGHT_TO_LEFT.search("".join(page.words))
     keys = list(zip(page.boxes.tolist(), page.words, strict=True))
     canonical = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
     turns = _turns(page, canonical)
@@ -25,15 +30,22 @@ def reading_order(page: Page) -> list[int]:
     for quarter in sorted(np.flatnonzero(counts).tolist(), key=lambda quarter: -counts[quarter]):
         members = canonical[turns == quarter]
         level = turned(page.boxes[members], -quarter, GRID, GRID)
-        order += members[_by_rows(level, _aspect(page, quarter))].tolist()
+        indices = members.tolist()
+        for row in _rows(level, _aspect(page, quarter)):
+            for phrase in row[::-1] if backwards else row:
+                if mixed:
+                    words = [page.words[indices[index]] for index in phrase]
+                    phrase = [phrase[place] for place in direction.as_read(words, backwards)]
+                order += [indices[index] for index in phrase]
     return order
 
 
 def upright(page: Page) -> Page:
-    """The page as a reader would turn it, if most of its text is sideways or upside down.
+    """The page as a reader would turn it, if its text is tilted, sideways or upside down.
 
     Models know level text only. The words keep their places in the list, so spans carry over.
     """
+    page = _untilted(page)
     turns = _turns(page, np.arange(len(page.words)))
     quarter = int(np.bincount(turns, minlength=1).argmax())
     if not quarter:
@@ -43,14 +55,14 @@ def upright(page: Page) -> Page:
     return dataclasses.replace(page, boxes=boxes, turns=turns.tolist(), width=width, height=height)
 
 
-def turned(boxes: np.ndarray, quarters: int, width: float, height: float) -> np.ndarray:
-    """Where boxes lie once their page is turned clockwise by so many quarter turns."""
-    x0, y0, x1, y1 = boxes.T
-    for _ in range(quarters % 4):
-        x0, y0, x1, y1, width, height = height - y0, x0, height - y1, x1, height, width
-    return np.stack(
-        [np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)], axis=1
-    )
+def _untilted(page: Page) -> Page:
+    """The page with its tilt taken out, and shrunk where that moves words past an edge."""
+    if not (page.tilt and page.words):
+        return page
+    size = np.array([_aspect(page, 0), 1] * 2)
+    boxes = levelled((page.boxes / GRID - 0.5) * size, page.tilt) / size
+    boxes /= max(2 * np.abs(boxes).max(), 1)
+    return dataclasses.replace(page, boxes=np.rint((boxes + 0.5) * GRID), tilt=0.0)
 
 
 def _aspect(page: Page, quarters: int) -> float:
@@ -74,7 +86,7 @@ def _turns(page: Page, indices: np.ndarray) -> np.ndarray:
     # Short words have no telling shape. They go with their phrase, or with the whole page.
     maybe = np.flatnonzero(~wide)
     level = turned(boxes[maybe], 1, GRID, GRID)
-    phrases = [maybe[phrase] for phrase in _phrases(level, _aspect(page, 1))]
+    phrases = [maybe[phrase] for phrase in find_phrases(level, _aspect(page, 1))]
     if tall.sum() <= wide.sum():
         phrases = [phrase for phrase in phrases if tall[phrase].any()]
     turns[np.concatenate(phrases)] = 3 if _runs_up(phrases, words, boxes) else 1
@@ -91,9 +103,9 @@ def _runs_up(phrases: list[np.ndarray], words: list[str], boxes: np.ndarray) -> 
     return capitals + len(tops) - len(bottoms) >= 0
 
 
-def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:
-    """Orders upright words. `aspect` is the page's width over its height."""
-    phrases = _phrases(boxes, aspect)
+def _rows(boxes: np.ndarray, aspect: float) -> list[list[list[int]]]:
+    """Rows of phrases of upright words, from the left. `aspect` is the page's width over height."""
+    phrases = find_phrases(boxes, aspect)
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
     heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
     levels = (y - _skew(x * aspect, y, heights, phrases) * x * aspect).tolist()
@@ -101,7 +113,7 @@ def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:
     sizes, lefts = np.maximum(heights, 0.75 * np.median(heights)).tolist(), boxes[:, 0].tolist()
 
     def mean(values: list[float], phrase: list[int]) -> float:
-        return sum(values[index] for index in phrase) / len(phrase)
+        return sum(map(values.__getitem__, phrase)) / len(phrase)
 
     rows: list[list[list[int]]] = []
     row_level, row_size = -np.inf, 0.0
@@ -110,15 +122,10 @@ def _by_rows(boxes: np.ndarray, aspect: float) -> list[int]:
             rows.append([])
             row_level, row_size = level, size
         rows[-1].append(phrase)
-    return [
-        index
-        for row in rows
-        for phrase in sorted(row, key=lambda phrase: lefts[phrase[0]])
-        for index in phrase
-    ]
+    return [sorted(row, key=lambda phrase: lefts[phrase[0]]) for row in rows]
 
 
-def _phrases(boxes: np.ndarray, aspect: float) -> list[list[int]]:
+def find_phrases(boxes: np.ndarray, aspect: float) -> list[list[int]]:
     """Sweeps from left to right, and joins each word to the one that it follows closely."""
     corners = boxes.tolist()
     phrases: list[list[int]] = []

@@ -18,6 +18,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".heic")
 _DECODERS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 # The most height that a page's picture has, for each unit of width.
 _MAX_TALLNESS = 20
+_NEW_SUBFILE_TYPE, _SUBFILE_TYPE = 254, 255
 
 
 def page_picture(path: PathLike, number: int, width: int) -> Image.Image | None:
@@ -47,15 +48,25 @@ def frames(path: PathLike, first: int = 1) -> Iterator[Image.Image]:
         file = Image.open(io.BytesIO(content), formats=_DECODERS)
         count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
     limits.check_pages(count)
+    with _decoding():
+        indices = [index for index in range(count) if not _is_preview(file, index)] or [0]
+    count = len(indices)
     if not 1 <= first <= count:
         raise LayoutLMError(f"there is no page {first}; the file has {count}.")
-    for index in range(first - 1, count):
+    for index in indices[first - 1 :]:
         with _decoding():
             file.seek(index)
             if math.prod(file.size) > limits.MAX_PIXELS:
                 raise Image.DecompressionBombError
             picture = _on_white(ImageOps.exif_transpose(file))
         yield _with_square_pixels(picture, file.info.get("dpi", (1, 1)))
+
+
+def _is_preview(file: Image.Image, index: int) -> bool:
+    """A TIFF marks a frame that is a smaller copy or a mask, in a new tag or an old one."""
+    file.seek(index)
+    tags = getattr(file, "tag_v2", {})
+    return bool(tags.get(_NEW_SUBFILE_TYPE, 0) & 0b101) or tags.get(_SUBFILE_TYPE) == 2
 
 
 @contextlib.contextmanager

@@ -1,185 +1,120 @@
-"""The words of one PDF page, with their boxes and styles.
-
-PDFium answers one character at a time. It is asked three things about each, in loops that run in
-C; NumPy finds the words, and fonts are looked up once for each run of text.
-"""
+"""The words that a PDF page's text layer shows, with their boxes and styles."""
 
 import collections
-import ctypes
 import functools
-import math
-from collections.abc import Callable, Iterator
-from itertools import repeat
-from typing import Any
+import re
 
 import numpy as np
-import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from layoutlm_jax.document import GRID, Page, Style, merged_boxes
-from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.readers import fonts
-from layoutlm_jax.readers.order import turned
+from layoutlm_jax.readers import fonts, geometry, spelling, visibility
+from layoutlm_jax.readers import pdfium_calls as calls
+from layoutlm_jax.readers.canvas import Canvas
+from layoutlm_jax.readers.characters import Characters
 
-MAX_CHARACTERS = 1_000_000
-# In line heights: the gap that parts two words, and how far a second strike may be off the first.
-WORD_GAP = 0.22
+# The font of words that were recognised in a picture, by us or by whoever made the file.
+OCR_FONT = "OCR"
+# In line heights: how far a second strike may be off the first.
 STRIKE_OFFSET = 0.12
-
-_SPACES = [code for code in range(0x3001) if chr(code).isspace()]
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_LINE_END_HYPHEN = 2
+# Degrees off the page's lines from which text is a stamp, if it is large and if it is not.
+LARGE_SLANT, SLANT = 2, 10
+# Times the size of most text: large type, and a watermark that is level.
+LARGE, HUGE = 1.5, 3
 _CELL = 8  # Points.
 
 
-def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """The same PDFium function on plain addresses, which saves making an object for each call."""
-    return ctypes.PYFUNCTYPE(result, *arguments)(_address(function))
+def read(canvas: Canvas, number: int) -> Page:
+    """The words that a viewer shows, where it shows them."""
+    seen = visibility.read(canvas)
+    found, warnings = spelling.with_accents(seen.characters), _hidden_text_warnings(seen)
+    size = np.array([canvas.width, canvas.height] * 2)
+    fields = {"number": number, "width": canvas.width, "height": canvas.height}
+    if not len(found.codes):
+        return Page([], np.zeros((0, 4)), warnings=warnings, **fields)  # type: ignore[arg-type]
 
+    tilt = float(np.quantile(geometry.off_square(found.angles), 0.5, method="lower"))
+    tilt = round(tilt, 2) if abs(tilt) >= 0.5 else 0.0
+    stamped = _stamped(found, tilt) & ~np.isin(found.runs, list(seen.transcript_runs))
+    if stamped.any() and not stamped.all():
+        warnings.append(f'A stamp or watermark was left out: "{_quoted(found.where(stamped))}".')
+        found = found.where(~stamped)
 
-def _address(pointer: Any) -> int:
-    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
-
-
-_POINTER, _INT = ctypes.c_size_t, ctypes.c_int
-_character = _by_address(raw.FPDFText_GetUnicode, ctypes.c_uint, _POINTER, _INT)
-_character_box = _by_address(raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
-_character_run = _by_address(raw.FPDFText_GetTextObject, _POINTER, _POINTER, _INT)
-_character_angle = _by_address(raw.FPDFText_GetCharAngle, ctypes.c_float, _POINTER, _INT)
-_run_font = _by_address(raw.FPDFTextObj_GetFont, _POINTER, _POINTER)
-_run_mode = _by_address(raw.FPDFTextObj_GetTextRenderMode, _INT, _POINTER)
-_object_type = _by_address(raw.FPDFPageObj_GetType, _INT, _POINTER)
-_object_bounds = _by_address(raw.FPDFPageObj_GetBounds, _INT, *[_POINTER] * 5)
-_page_object = _by_address(raw.FPDFPage_GetObject, _POINTER, _POINTER, _INT)
-_form_object = _by_address(raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
-_form_size = _by_address(raw.FPDFFormObj_CountObjects, _INT, _POINTER)
-
-
-def read(page: pdfium.PdfPage, number: int) -> Page:
-    """The words that lie within the crop box, placed as a viewer shows them."""
-    width, height = page.get_size()
-    text = page.get_textpage()
-    codes, boxes, runs = _characters(text)
-    boxes = _as_shown(boxes, page)
-    middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-    shown = ((middles >= 0) & (middles <= (width, height))).all(axis=1)
-    indices = np.flatnonzero(shown & ~np.isin(codes, _SPACES))
-    if not len(indices):
-        return Page([], np.zeros((0, 4)), number=number, width=width, height=height)
-
-    boxes = boxes[indices]
-    starts, turns = _word_starts(text, indices, boxes, page.get_rotation() // 90)
-    words = _spell(codes[indices], starts)
-    boxes = merged_boxes(boxes, starts)
-    styles = _styles(text, indices[starts], runs, _struck_twice(page, runs))
+    turns = np.rint((found.angles - tilt) / 90).astype(int) % 4
+    level = geometry.levelled(found.boxes, tilt) if tilt else found.boxes.copy()
+    for quarter in set(turns.tolist()) - {0}:
+        level[turns == quarter] = geometry.turned(level[turns == quarter], -quarter, 0, 0)
+    words, starts, guesses = spelling.words(found, level)
+    boxes = merged_boxes(found.boxes, starts)
+    styles = _styles(found, starts, _struck_twice(canvas, seen.skipped_runs), seen.transcript_runs)
     kept = _merge_strikes(words, boxes, styles)
     return Page(
         [words[index] for index in kept],
-        (boxes[kept] * GRID / [width, height, width, height]).clip(0, GRID),
+        (boxes[kept] * GRID / size).clip(0, GRID),
         styles=[styles[index] for index in kept],
-        turns=turns[kept].tolist(),
-        number=number,
-        width=width,
-        height=height,
+        turns=turns[starts][kept].tolist(),
+        tilt=tilt,
+        warnings=(*warnings, *guesses),
+        **fields,  # type: ignore[arg-type]
     )
 
 
-def _characters(text: pdfium.PdfTextPage) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each character's code, its box as high as its font, and the run of text that draws it."""
-    count, handle = text.count_chars(), _address(text.raw)
-    if count > MAX_CHARACTERS:
-        raise LayoutLMError(f"{count:,} characters on one page; the limit is {MAX_CHARACTERS:,}.")
-    codes = np.fromiter(map(_character, repeat(handle), range(count)), np.uint32, count)
-    codes[codes == _LINE_END_HYPHEN] = ord("-")
-    codes[codes == 0] = 0xFFFD
-    runs = np.fromiter(map(_character_run, repeat(handle), range(count)), np.uint64, count)
-    boxes = np.zeros((count, 4), np.float32)
-    rows = range(boxes.ctypes.data, boxes.ctypes.data + boxes.nbytes, 4 * boxes.itemsize)
-    collections.deque(map(_character_box, repeat(handle), range(count), rows), maxlen=0)
-    return codes, boxes, runs
+def _hidden_text_warnings(seen: visibility.Seen) -> list[str]:
+    """Hidden text is not quoted, so that it reaches no result."""
+    warnings = []
+    if seen.cut_numbers:
+        warnings.append(f'A number is cut off or partly covered: "{seen.cut_numbers[0]}" shows.')
+    if re.search(r"\d|\w{4}", seen.hidden):
+        warnings.append(f"{len(seen.hidden):,} character(s) of hidden text were left out.")
+    return warnings
 
 
-def _as_shown(boxes: np.ndarray, page: pdfium.PdfPage) -> np.ndarray:
-    """From PDF space, where y points up, to points from the top left of the rotated crop box."""
-    left, bottom, right, top = page.get_bbox()
-    flipped = (boxes - [left, top, left, top]) * [1, -1, 1, -1]
-    return turned(flipped, page.get_rotation() // 90, right - left, top - bottom)
+def _stamped(found: Characters, tilt: float) -> np.ndarray:
+    """Characters that slant against the page's lines, or are huge and lie across them."""
+    usual = np.median(found.sizes)
+    slant = np.abs(geometry.off_square(found.angles - tilt))
+    stamped = slant > np.where(found.sizes > LARGE * usual, LARGE_SLANT, SLANT)
+    huge = (found.sizes > HUGE * usual) & ~stamped
+    if huge.any():
+        for size in np.unique(found.sizes[huge])[-20:]:
+            others = geometry.middles(found.ink[found.sizes < size / 2])
+            alike = huge & (found.sizes == size)
+            crossed = [geometry.inside(others, ink).sum() for ink in found.ink[alike][:100]]
+            stamped |= alike & (np.count_nonzero(crossed) >= 2 and sum(crossed) >= 6)
+    return stamped
 
 
-def _word_starts(
-    text: pdfium.PdfTextPage, indices: np.ndarray, boxes: np.ndarray, page_turns: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word starts, and its quarter turns. Spaces, gaps and jumps part words."""
-    starts = np.diff(indices, prepend=-2) > 1
-    angles = map(_character_angle, repeat(_address(text.raw)), indices[starts].tolist())
-    quarters = np.rint(np.nan_to_num(np.fromiter(angles, float)) / (math.pi / 2)).astype(int)
-    turns = ((quarters + page_turns) % 4)[starts.cumsum() - 1]
-    left, top, right, bottom = np.choose(
-        turns[:, None], [turned(boxes, -quarter, 0, 0) for quarter in range(4)]
-    ).T
-    height = np.maximum(bottom - top, right - left)
-    height = np.maximum(height[1:], height[:-1])
-    starts[1:] |= left[1:] - right[:-1] > WORD_GAP * height
-    starts[1:] |= left[:-1] - right[1:] > WORD_GAP * height
-    starts[1:] |= np.abs(np.diff(top + bottom)) > height
-    return np.flatnonzero(starts), turns[starts]
-
-
-def _spell(codes: np.ndarray, starts: np.ndarray) -> list[str]:
-    spaced = np.insert(codes, starts[1:], ord(" ")).clip(max=0x10FFFF).astype("<u4")
-    text = spaced.tobytes().decode("utf-32-le", "surrogatepass")
-    # PDFium gives a character past U+FFFF as two halves, which UTF-16 joins.
-    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return text.translate(_LIGATURES).split(" ")
+def _quoted(found: Characters) -> str:
+    spaced = np.insert(found.codes, np.flatnonzero(found.spaces), ord(" "))[:200]
+    words = "".join(filter(str.isprintable, map(chr, spaced.tolist()))).split()
+    return " ".join(dict.fromkeys(words))[:60]
 
 
 def _styles(
-    text: pdfium.PdfTextPage, firsts: np.ndarray, runs: np.ndarray, struck_twice: set[int]
+    found: Characters, starts: np.ndarray, struck_twice: set[int], transcript: set[int]
 ) -> list[Style]:
     """The style of each word, which is that of its first character."""
-    matrix, describe = raw.FS_MATRIX(), functools.cache(fonts.describe)
-    word_runs = runs[firsts].tolist()
+    describe, runs = functools.cache(fonts.describe), found.runs[starts].tolist()
+    settings = zip(found.sizes[starts].tolist(), found.sheared[starts].tolist(), strict=True)
     of_run = {}
-    for run, index in dict(zip(word_runs, firsts.tolist(), strict=True)).items():
-        name, bold, italic = describe(_run_font(run))
-        # Many files set every font at size 1, and scale it with the matrix.
-        raw.FPDFText_GetMatrix(text.raw, index, matrix)
-        a, b, c, d = matrix.a, matrix.b, matrix.c, matrix.d
-        area = abs(a * d - b * c)
-        size = abs(raw.FPDFText_GetFontSize(text.raw, index)) * area / (math.hypot(a, b) or 1)
-        bold = bold or run in struck_twice or _run_mode(run) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-        slanted = abs(a * c + b * d) > 0.1 * area
-        of_run[run] = Style(name, round(size, 2), bold, italic or slanted)
-    return [of_run[run] for run in word_runs]
+    for run, (size, sheared) in dict(zip(runs, settings, strict=True)).items():
+        name, bold, italic = describe(calls.run_font(run))
+        outlined = calls.run_mode(run) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+        bold = bold or outlined or run in struck_twice
+        name = OCR_FONT if run in transcript else name
+        of_run[run] = Style(name, round(size, 2), bold, italic or sheared)
+    return [of_run[run] for run in runs]
 
 
-def _struck_twice(page: pdfium.PdfPage, runs: np.ndarray) -> set[int]:
+def _struck_twice(canvas: Canvas, skipped: set[int]) -> set[int]:
     """Runs that are drawn twice to look bold. PDFium drops a copy that follows within five runs."""
-    heard = set(runs.tolist())
-    objects = map(_page_object, repeat(_address(page.raw)), range(raw.FPDFPage_CountObjects(page)))
-    drawn = list(_text_runs(objects))
-    bounds = functools.cache(_bounds)
+    bounds = functools.cache(calls.bounds)
     struck: set[int] = set()
-    for index, copy in enumerate(drawn):
-        if copy not in heard and bounds(copy)[3] > bounds(copy)[1]:
-            earlier = drawn[max(index - 5, 0) : index]
+    for index, copy in enumerate(canvas.runs):
+        if copy in skipped and bounds(copy)[3] > bounds(copy)[1]:
+            earlier = canvas.runs[max(index - 5, 0) : index]
             struck.update(run for run in earlier if _coincide(bounds(run), bounds(copy), 0.2))
     return struck
-
-
-def _text_runs(objects: Iterator[int]) -> Iterator[int]:
-    for address in objects:
-        kind = _object_type(address)
-        if kind == raw.FPDF_PAGEOBJ_TEXT:
-            yield address
-        elif kind == raw.FPDF_PAGEOBJ_FORM:
-            yield from _text_runs(map(_form_object, repeat(address), range(_form_size(address))))
-
-
-def _bounds(run: int) -> list[float]:
-    edges = (ctypes.c_float * 4)()
-    _object_bounds(run, *range(ctypes.addressof(edges), ctypes.addressof(edges) + 16, 4))
-    return edges[:]
 
 
 def _coincide(first: list[float], second: list[float], share: float) -> bool:

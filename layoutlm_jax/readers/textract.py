@@ -1,5 +1,7 @@
 """Amazon Textract: one response, or the list of a job's responses. Keys come folded."""
 
+import math
+import statistics
 from typing import Any
 
 from layoutlm_jax.document import GRID, Page
@@ -35,23 +37,59 @@ def parse(content: Any) -> list[Page]:
         or response.get("identitydocuments")
         or [response]
     ]
-    words: dict[int, list[ocr_words.Word]] = {}
+    words: dict[int, list[dict[str, Any]]] = {}
     number = 0
     for block in (block for part in parts for block in part["blocks"]):
         # Synchronous calls give no page numbers; a page's blocks follow its PAGE block.
         number = int(block.get("page") or number + (block["blocktype"] == "PAGE") or 1)
         on_page = words.setdefault(number, [])
         if block["blocktype"] == "WORD":
-            on_page.append(_word(block["text"], block["geometry"]))
+            on_page.append(block)
     limits.check_pages(len(words))
-    # Positions are shares of the page, whose size is not given.
-    return [ocr_words.page(words[number], GRID, GRID, number) for number in sorted(words)]
+    return [_page(words[number], number) for number in sorted(words)]
 
 
-def _word(text: str, geometry: dict[str, Any]) -> ocr_words.Word:
+def completeness(content: Any) -> tuple[int, list[str]]:
+    """How many pages the document has, and what Textract says went wrong."""
+    responses = content if isinstance(content, list) else [content]
+    count = max(int((r.get("documentmetadata") or {}).get("pages") or 0) for r in responses)
+    faults = [
+        f"Textract reports {warning.get('errorcode')} on page(s) "
+        f"{', '.join(map(str, warning.get('pages') or ['unknown']))}."
+        for response in responses
+        for warning in response.get("warnings") or []
+    ]
+    if not faults and any(r.get("jobstatus") == "PARTIAL_SUCCESS" for r in responses):
+        faults = ["Textract read only part of the document (PARTIAL_SUCCESS)."]
+    return count, list(dict.fromkeys(faults))
+
+
+def _page(blocks: list[dict[str, Any]], number: int) -> Page:
+    """Positions are shares of the page, whose size is not given. Only a tilt needs its shape."""
+    page = ocr_words.page((_word(block, GRID) for block in blocks), GRID, GRID, number)
+    if not page.tilt:
+        return page
+    width = round(GRID * _aspect([block["geometry"].get("polygon") or [] for block in blocks]))
+    return ocr_words.page((_word(block, width) for block in blocks), width, GRID, number)
+
+
+def _aspect(polygons: list[list[dict[str, float]]]) -> float:
+    """The width over the height at which the corners of tilted words are right angles."""
+    squares = []
+    for first, second, _, last in (polygon for polygon in polygons if len(polygon) == 4):
+        x, y = ((second[key] - first[key]) * (last[key] - first[key]) for key in "xy")
+        if x * y < 0:
+            squares.append(-y / x)
+    aspect = math.sqrt(statistics.median(squares or [1]))
+    return aspect if 0.2 < aspect < 5 else 1
+
+
+def _word(block: dict[str, Any], width: int) -> ocr_words.Word:
+    text, geometry = block["text"], block["geometry"]
     if polygon := geometry.get("polygon"):
-        return ocr_words.outlined(text, ((at["x"] * GRID, at["y"] * GRID) for at in polygon))
-    left, top, width, height = (
-        geometry["boundingbox"][key] * GRID for key in ("left", "top", "width", "height")
+        return ocr_words.outlined(text, ((at["x"] * width, at["y"] * GRID) for at in polygon))
+    box = geometry["boundingbox"]
+    left, top = box["left"] * width, box["top"] * GRID
+    return ocr_words.Word(
+        text, (left, top, left + box["width"] * width, top + box["height"] * GRID)
     )
-    return ocr_words.Word(text, (left, top, left + width, top + height))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from layoutlm_jax.document import GRID, Page, Style
+from layoutlm_jax.readers import direction
 from layoutlm_jax.readers.order import upright
 from layoutlm_jax.titles import numbering
 from layoutlm_jax.titles.blocks import LEADER, Block
@@ -43,8 +44,20 @@ class _Line:
 
 
 def page_blocks(page: Page) -> list[Block]:
-    """The blocks of a page that has styles, from the top down."""
+    """The blocks of a page that has styles, from the top down.
+
+    A right-to-left page is mirrored, so that lines, indents and columns start at the left.
+    """
+    page, backwards = upright(page), direction.is_right_to_left(page.words)
+    if backwards:
+        mirrored = page.boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [GRID, 0, GRID, 0]
+        page = dataclasses.replace(page, boxes=mirrored)
     lines = sorted(_lines(page), key=lambda line: (line.middle, line.left))
+    for line in lines:
+        step = -1 if backwards else 1
+        words, styles = line.words[::step], line.styles[::step]
+        order = direction.as_read(words, backwards)
+        line.words, line.styles = [words[i] for i in order], [styles[i] for i in order]
     stacks: list[list[_Line]] = []
     reachable: list[list[_Line]] = []
     for index, line in enumerate(lines):
@@ -78,7 +91,6 @@ def _lines(page: Page) -> list[_Line]:
 
 def _upright_words(page: Page) -> Iterator[_Line]:
     """Words that run another way than most, as up a margin, are left out."""
-    page = upright(page)
     boxes = (page.boxes * [page.width, page.height, page.width, page.height] / GRID).tolist()
     turns = page.turns or [0] * len(boxes)
     for word, style, turn, box in zip(page.words, page.styles, turns, boxes, strict=True):
