@@ -1,5 +1,6 @@
 """An open PDF page, which can be rendered in part, and with any choice of its text."""
 
+import collections
 import ctypes
 import functools
 import math
@@ -27,7 +28,7 @@ class Canvas:
     def __init__(self, page: pdfium.PdfPage, unit: float = 1.0) -> None:
         self.page, self.unit = page, unit
         self.width, self.height = (side * unit for side in page.get_size())
-        self.turns = page.get_rotation() // 90
+        self.turns, self._frame = page.get_rotation() // 90, page.get_bbox()
         fewest, most = (math.sqrt(count / (self.width * self.height)) for count in PREVIEW_PIXELS)
         self.scale = min(max(1, fewest), most, _MAX_SIDE / max(self.width, self.height))
         self.runs: list[int] = []
@@ -37,23 +38,26 @@ class Canvas:
         self._shown = set(self.runs)
 
     def _collect(self, objects: Iterable[int], matrix: pdfium.PdfMatrix) -> None:
-        for address in objects:
-            kind = calls.object_type(address)
-            if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.runs.append(address)
-            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+        addresses = np.fromiter(objects, np.int64)
+        kinds = np.fromiter(
+            map(calls.object_type, map(calls.handle, addresses.tolist())), int, len(addresses)
+        )
+        self.runs += addresses[kinds == raw.FPDF_PAGEOBJ_TEXT].tolist()
+        others = (kinds == raw.FPDF_PAGEOBJ_IMAGE) | (kinds == raw.FPDF_PAGEOBJ_FORM)
+        for address, kind in zip(addresses[others].tolist(), kinds[others], strict=True):
+            if kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self._pictures.append(matrix.on_rect(*calls.bounds(address)))
-            elif kind == raw.FPDF_PAGEOBJ_FORM:
+            else:
                 inner, count = raw.FS_MATRIX(), calls.form_size(address)
                 raw.FPDFPageObj_GetMatrix(ctypes.cast(address, raw.FPDF_PAGEOBJECT), inner)
                 parts = map(calls.form_object, repeat(calls.handle(address)), range(count))
                 self._collect(parts, pdfium.PdfMatrix.from_raw(inner).multiply(matrix))
 
-    @property
+    @functools.cached_property
     def box(self) -> np.ndarray:
         return np.array([0, 0, self.width, self.height])
 
-    @property
+    @functools.cached_property
     def pictures(self) -> np.ndarray:
         """The boxes of the pictures, as far as they are on the page."""
         boxes = np.nan_to_num(self.as_shown(np.reshape(self._pictures, (-1, 4))))
@@ -61,16 +65,19 @@ class Canvas:
         return boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
 
     def as_shown(self, boxes: np.ndarray) -> np.ndarray:
-        """From PDF space, where y points up, to points from the top left of the rotated crop box."""
-        left, bottom, right, top = self.page.get_bbox()
-        flipped = (boxes - [left, top, left, top]) * [1, -1, 1, -1]
+        """From PDF space, where y points up, to points from the top left of the page as shown."""
+        left, bottom, right, top = self._frame
+        x0, y0, x1, y1 = boxes.T.astype(float, order="C")
+        flipped = np.array([x0 - left, top - y0, x1 - left, top - y1]).T
         return turned(flipped, self.turns, right - left, top - bottom) * self.unit
 
     def show(self, runs: Iterable[int]) -> None:
         """From now on only these runs are drawn and read. The file stays as it is."""
         wanted = set(runs)
-        for run in wanted ^ self._shown:
-            calls.set_active(run, run in wanted)
+        for on, changed in enumerate((self._shown - wanted, wanted - self._shown)):
+            collections.deque(
+                map(calls.set_active, map(calls.handle, changed), repeat(on)), maxlen=0
+            )
         self._shown = wanted
 
     def render(

@@ -20,7 +20,7 @@ MAX_CHARACTERS = 1_000_000
 # What comes before a character: no space, one that PDFium infers from a gap, or one in the file.
 NO_SPACE, INFERRED_SPACE, TYPED_SPACE = range(3)
 
-_SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 _LINE_END_HYPHEN = 2
 
 
@@ -35,6 +35,7 @@ class Characters(NamedTuple):
     sizes: np.ndarray  # In points.
     angles: np.ndarray  # Degrees clockwise.
     sheared: np.ndarray
+    modes: np.ndarray  # How it is painted: filled, outlined, not at all.
 
     def where(self, kept: np.ndarray) -> "Characters":
         """These characters alone. A space before one that goes passes to the next."""
@@ -58,7 +59,7 @@ def read(canvas: Canvas) -> tuple[Characters, set[int]]:
     canvas.show(canvas.runs)
     characters, skipped = _read(canvas)
     undrawable = functools.cache(fonts.lacks_ideographs)
-    if lost := [run for run in skipped if _is_empty(run) and undrawable(calls.run_font(run))]:
+    if lost := [run for run in skipped if undrawable(calls.run_font(run)) and _is_empty(run)]:
         with _outlined(lost):
             return _read(canvas)
     return characters, skipped
@@ -67,18 +68,22 @@ def read(canvas: Canvas) -> tuple[Characters, set[int]]:
 def _read(canvas: Canvas) -> tuple[Characters, set[int]]:
     with contextlib.closing(canvas.page.get_textpage()) as text_page:
         text, codes = calls.handle(calls.address(text_page.raw)), _codes(text_page)
-        blank = np.isin(codes, _SPACES)
-        indices = np.flatnonzero(~blank)
+        indices = np.flatnonzero(~_IS_SPACE.take(codes, mode="clip"))
         listed = indices.tolist()
         runs = np.fromiter(map(calls.character_run, repeat(text), listed), np.int64, len(listed))
-        boxes = np.frombuffer(calls.gathered(calls.character_box, text, listed, 1), np.float32)
-        ink = np.frombuffer(calls.gathered(calls.character_ink, text, listed, 4), np.float64)
+        boxes = np.frombuffer(
+            calls.gathered(calls.character_box, 1, repeat(text), listed), np.float32
+        )
+        ink = np.frombuffer(
+            calls.gathered(calls.character_ink, 4, repeat(text), listed), np.float64
+        )
         spaces = np.where(np.diff(indices, prepend=-2) > 1, INFERRED_SPACE, NO_SPACE)
         after = np.flatnonzero((spaces > 0) & (codes[indices - 1] > ord("\r")) & (indices > 0))
         inferred = map(calls.is_inferred, repeat(text), (indices[after] - 1).tolist())
         spaces[after[np.fromiter(inferred, int, len(after)) == 0]] = TYPED_SPACE
 
-        heard, firsts, of_run = np.unique(runs, return_index=True, return_inverse=True)
+        opens = np.diff(runs, prepend=0) != 0
+        firsts, of_run = np.flatnonzero(opens), opens.cumsum() - 1
         sizes, angles, sheared = (part[of_run] for part in _setting(text, indices[firsts].tolist()))
     characters = Characters(
         codes[indices],
@@ -89,9 +94,10 @@ def _read(canvas: Canvas) -> tuple[Characters, set[int]]:
         sizes * canvas.unit,
         angles + 90 * canvas.turns,
         sheared,
+        np.fromiter(map(calls.run_mode, runs[firsts].tolist()), int, len(firsts))[of_run],
     )
     on_page = geometry.inside(geometry.middles(characters.boxes), canvas.box)
-    return characters.where(on_page), set(canvas.runs).difference(heard.tolist())
+    return characters.where(on_page), set(canvas.runs).difference(runs[firsts].tolist())
 
 
 def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
@@ -99,7 +105,12 @@ def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
     if count > MAX_CHARACTERS:
         raise LayoutLMError(f"{count:,} characters on one page; the limit is {MAX_CHARACTERS:,}.")
     text = calls.handle(calls.address(text_page.raw))
-    codes = np.fromiter(map(calls.character_code, repeat(text), range(count)), np.uint32, count)
+    buffer = (ctypes.c_ushort * (2 * count + 1))()
+    whole = count and raw.FPDFText_GetText(text_page, 0, count, buffer) == count + 1
+    codes = np.frombuffer(buffer, np.uint16, count).astype(np.uint32)
+    # The page's text, which is quick to get, drops some characters and masks others.
+    asked = np.flatnonzero(codes >= 0xFFFD).tolist() if whole else list(range(count))
+    codes[asked] = list(map(calls.character_code, repeat(text), asked))
     codes[codes == _LINE_END_HYPHEN] = ord("-")
     codes[(codes == 0) | (codes > 0x10FFFF)] = 0xFFFD
     return codes
@@ -107,7 +118,9 @@ def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
 
 def _setting(text: object, indices: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The size and angle of these characters, and whether they are sheared to look italic."""
-    matrices = np.frombuffer(calls.gathered(calls.character_matrix, text, indices, 1), np.float32)
+    matrices = np.frombuffer(
+        calls.gathered(calls.character_matrix, 1, repeat(text), indices), np.float32
+    )
     a, b, c, d = np.nan_to_num(matrices.reshape(-1, 8)[:, :4]).astype(float).T
     # Many files set every font at size 1, and scale it with the matrix.
     stated = np.fromiter(map(calls.character_size, repeat(text), indices), float, len(indices))

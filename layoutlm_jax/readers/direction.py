@@ -1,4 +1,4 @@
-"""Right-to-left scripts: from the order in which words stand to the order in which they are read."""
+"""Right-to-left scripts: from the order in which words stand to that in which they are read."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ RIGHT_TO_LEFT = re.compile("[\u05d0-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdf
 def is_right_to_left(words: Sequence[str]) -> bool:
     """Whether most of the letters are of such a script."""
     text = "".join(words)
-    count = len(RIGHT_TO_LEFT.findall(text))
+    count = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
     return count > 0 and 2 * count >= sum(map(str.isalpha, text))
 
 

@@ -18,12 +18,15 @@ _WORD_LIKE = re.compile(r"""[A-Za-z]{3}|[!"#&'*;<=>?@\\^]{2}""")
 
 def is_garbled(page: Page) -> bool:
     """Whether many words are unreadable. Lone symbols, such as bullets, do not count."""
+    if is_readable("".join(page.words)):
+        return False
     words = [word for word in page.words if len(word) > 1] or page.words
     return sum(bool(_UNREADABLE.search(word[1:] or word)) for word in words) > len(words) / 5
 
 
 def is_gibberish(page: Page) -> bool:
-    words = {word for word in page.words if len(word) > 3 and _WORD_LIKE.search(word)}
+    sample = page.words[:: len(page.words) // 200 + 1]
+    words = {word for word in set(sample) if len(word) > 3 and _WORD_LIKE.search(word)}
     return len(words) >= 10 and sum(bool(_UNSPEAKABLE.search(w)) for w in words) > len(words) / 2
 
 

@@ -16,9 +16,10 @@ def turned(boxes: np.ndarray, quarters: int, width: float, height: float) -> np.
     x0, y0, x1, y1 = boxes.T
     for _ in range(quarters % 4):
         x0, y0, x1, y1, width, height = height - y0, x0, height - y1, x1, height, width
-    return np.stack(
-        [np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)], axis=1
-    )
+    # Each edge is contiguous, which makes arithmetic on many boxes several times as quick.
+    return np.array(
+        [np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)]
+    ).T
 
 
 def middles(boxes: np.ndarray) -> np.ndarray:
@@ -43,7 +44,7 @@ def levelled(boxes: np.ndarray, degrees: float) -> np.ndarray:
 
 def off_square(degrees: Angles) -> Angles:
     """How far each angle is from the nearest quarter turn, from -45 to 45."""
-    return (degrees + 45) % 90 - 45
+    return degrees - 90 * np.floor(degrees / 90 + 0.5)
 
 
 def inside(points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -53,13 +54,23 @@ def inside(points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def overlapping(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of boxes that overlap, each in both orders."""
-    order = np.argsort(boxes[:, 1])
-    left, top, right, bottom = boxes[order].T
-    after = np.arange(1, len(order) + 1)
-    first, second = ranges(after, np.maximum(np.searchsorted(top, bottom), after))
-    meet = (left[first] < right[second]) & (left[second] < right[first])
-    first, second = order[first[meet]], order[second[meet]]
+    """The pairs of boxes that overlap, each in both orders. Sweeps along bands of the page."""
+    if not len(boxes):
+        return np.zeros(0, int), np.zeros(0, int)
+    left, top, right, bottom = np.ascontiguousarray(boxes.T)
+    height = 3 * (bottom - top).mean() + 1e-6
+    first_band = (top // height).astype(int)
+    box, band = ranges(first_band, (bottom // height).astype(int) + 1)
+    offsets = band * (right.max() - left.min() + 1)
+    order = np.argsort(offsets + left[box])
+    box, band, offsets = box[order], band[order], offsets[order]
+    after = np.arange(1, len(box) + 1)
+    ends = np.searchsorted(offsets + left[box], offsets + right[box])
+    one, other = ranges(after, np.maximum(ends, after))
+    first, second = box[one], box[other]
+    meet = (top[first] < bottom[second]) & (top[second] < bottom[first])
+    meet &= band[one] == np.maximum(first_band[first], first_band[second])
+    first, second = first[meet], second[meet]
     return np.concatenate([first, second]), np.concatenate([second, first])
 
 

@@ -59,7 +59,7 @@ def _completed(
 def _unread_areas(page: Page, canvas: Canvas, judged: dict[int, bool]) -> list[np.ndarray]:
     """Where the page shows text that is not typed. `judged` spares a second look at a logo."""
     sparse = len(page.words) <= FEW_WORDS
-    if not (sparse or len(canvas.pictures)) or canvas.background.min() == canvas.background.max():
+    if not (sparse or len(canvas.pictures)) or (sparse and not np.ptp(canvas.background)):
         return []
     from layoutlm_jax.readers import lettering  # SciPy is slow to import.
 
@@ -72,7 +72,7 @@ def _unread_areas(page: Page, canvas: Canvas, judged: dict[int, bool]) -> list[n
     transcript = geometry.middles(_in_points(page))[[s.font == OCR_FONT for s in page.styles]]
     areas = lettering.picture_areas(canvas)
     unread = [a for a in areas if not geometry.inside(transcript, a).any() and holds_text(a)]
-    whole = sparse and not (unread or len(transcript)) and holds_text(canvas.box)
+    whole = sparse and not (unread or len(transcript)) and lettering.shapes_hold_text(canvas)
     return [canvas.box] if whole else unread
 
 

@@ -71,7 +71,7 @@ def page(words: Iterable[Word], width: float, height: float, number: int) -> Pag
 def _tilt(words: list[Word]) -> float:
     """That of most words. Short ones are too short to tell."""
     tilt = statistics.median([word.tilt for word in words if len(word.text) > 2] or [0.0])
-    return round(tilt, 2) if abs(tilt) >= LEAST_TILT else 0.0
+    return round(float(tilt), 2) if abs(tilt) >= LEAST_TILT else 0.0
 
 
 def _union(run: list[Word]) -> Word:

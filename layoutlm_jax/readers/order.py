@@ -4,6 +4,7 @@ The order depends on the words and their boxes, never on the order in which they
 """
 
 import dataclasses
+import itertools
 
 import numpy as np
 
@@ -21,9 +22,12 @@ def reading_order(page: Page) -> list[int]:
     """The indices of the page's words. Text that runs another way than most comes last."""
     page = _untilted(page)
     backwards = direction.is_right_to_left(page.words)
-    mixed = direction.RIGHT_TO_LEFT.search("".join(page.words))
-    keys = list(zip(page.boxes.tolist(), page.words, strict=True))
-    canonical = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
+    text = "".join(page.words)
+    mixed = not text.isascii() and direction.RIGHT_TO_LEFT.search(text)
+    canonical = np.lexsort(page.boxes.T[::-1])
+    if not np.diff(page.boxes[canonical], axis=0).any(axis=1).all():
+        keys = list(zip(page.boxes.tolist(), page.words, strict=True))
+        canonical = np.array(sorted(range(len(keys)), key=keys.__getitem__))
     turns = _turns(page, canonical)
     counts = np.bincount(turns, minlength=4)
     order: list[int] = []
@@ -108,16 +112,15 @@ def _rows(boxes: np.ndarray, aspect: float) -> list[list[list[int]]]:
     phrases = find_phrases(boxes, aspect)
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
     heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
-    levels = (y - _skew(x * aspect, y, heights, phrases) * x * aspect).tolist()
+    levels = y - _skew(x * aspect, y, heights, phrases) * x * aspect
     # OCR boxes fit the ink, so a lone dash is far lower than the line that it stands on.
-    sizes, lefts = np.maximum(heights, 0.75 * np.median(heights)).tolist(), boxes[:, 0].tolist()
-
-    def mean(values: list[float], phrase: list[int]) -> float:
-        return sum(map(values.__getitem__, phrase)) / len(phrase)
-
+    sizes, lefts = np.maximum(heights, 0.75 * np.median(heights)), boxes[:, 0].tolist()
+    members, lengths = list(itertools.chain(*phrases)), list(map(len, phrases))
+    of_phrase = np.repeat(np.arange(len(phrases)), lengths)
+    means = ((np.bincount(of_phrase, part[members]) / lengths).tolist() for part in (levels, sizes))
     rows: list[list[list[int]]] = []
     row_level, row_size = -np.inf, 0.0
-    for level, size, phrase in sorted((mean(levels, p), mean(sizes, p), p) for p in phrases):
+    for level, size, phrase in sorted(zip(*means, phrases, strict=True)):
         if level - row_level > min(size, row_size) * 0.6:
             rows.append([])
             row_level, row_size = level, size
@@ -127,26 +130,26 @@ def _rows(boxes: np.ndarray, aspect: float) -> list[list[list[int]]]:
 
 def find_phrases(boxes: np.ndarray, aspect: float) -> list[list[int]]:
     """Sweeps from left to right, and joins each word to the one that it follows closely."""
-    corners = boxes.tolist()
+    corners = np.column_stack([boxes[:, :3], np.maximum(boxes[:, 3], boxes[:, 1] + 1)]).tolist()
     phrases: list[list[int]] = []
     ending_in: dict[int, list[int]] = {}
     latest = [-1] * (GRID + 1)  # The last word that the sweep met at each height.
     for index in np.argsort(boxes[:, 0], kind="stable").tolist():
         left, top, _, bottom = corners[index]
-        bottom = max(bottom, top + 1)
-        best, best_fit = -1, 0.0
-        for other in sorted(ending_in.keys() & latest[top:bottom]):
+        best, best_fit, height = -1, 0.0, bottom - top
+        for other in ending_in.keys() & latest[top:bottom]:
             _, other_top, other_right, other_bottom = corners[other]
-            low, high = sorted((bottom - top, max(other_bottom - other_top, 1)))
-            shared = min(bottom, max(other_bottom, other_top + 1)) - max(top, other_top)
-            near = (left - other_right) * aspect <= PHRASE_GAP * high
-            if near and shared >= low / 2 and shared / high > best_fit:
-                best, best_fit = other, shared / high
+            other_height = other_bottom - other_top
+            low, high = (height, other_height) if height < other_height else (other_height, height)
+            if (left - other_right) * aspect <= PHRASE_GAP * high:
+                shared = min(low, bottom - other_top, other_bottom - top)
+                if shared >= low / 2 and (shared / high, best) > (best_fit, other):
+                    best, best_fit = other, shared / high
         if best < 0:
             phrases.append([])
         ending_in[index] = phrases[-1] if best < 0 else ending_in.pop(best)
         ending_in[index].append(index)
-        latest[top:bottom] = [index] * (bottom - top)
+        latest[top:bottom] = [index] * height
     return phrases
 
 
@@ -155,6 +158,8 @@ def _skew(x: np.ndarray, y: np.ndarray, heights: np.ndarray, phrases: list[list[
     first, last = np.array([(phrase[0], phrase[-1]) for phrase in phrases]).T
     misfit = np.abs(y[last] - y[first] - SLOPES[:, None] * (x[last] - x[first])).sum(axis=1)
     slopes = [0.0, *SLOPES[misfit < 1.05 * misfit[0]]]
+    if len(slopes) == 1:
+        return 0.0
     step = np.median(heights) / 6
 
     def sharpness(slope: float) -> float:

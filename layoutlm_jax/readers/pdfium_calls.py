@@ -1,9 +1,8 @@
 """PDFium's functions on plain addresses, which saves making an object for each of many calls."""
 
-import collections
 import ctypes
-from collections.abc import Callable
-from itertools import repeat
+from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -41,29 +40,41 @@ form_object = _plain(raw.FPDFFormObj_GetObject, _ADDRESS)
 form_size = _by_address(raw.FPDFFormObj_CountObjects, _INT, _POINTER)
 run_font = _by_address(raw.FPDFTextObj_GetFont, _ADDRESS, _POINTER)
 run_mode = _by_address(raw.FPDFTextObj_GetTextRenderMode, _INT, _POINTER)
-object_type = _by_address(raw.FPDFPageObj_GetType, _INT, _POINTER)
-set_active = _by_address(raw.FPDFPageObj_SetIsActive, _INT, _POINTER, _INT)
-_object_bounds = _by_address(raw.FPDFPageObj_GetBounds, _INT, *[_POINTER] * 5)
+object_type = _plain(raw.FPDFPageObj_GetType)
+set_active = _plain(raw.FPDFPageObj_SetIsActive)
+_fill_colour = _plain(raw.FPDFPageObj_GetFillColor)
+_mark_count = _plain(raw.FPDFPageObj_CountMarks)
+_object_bounds = _plain(raw.FPDFPageObj_GetBounds)
 
 # Pointers to the cells of one buffer, made once: making them costs more than the calls do.
 _BATCH = 1024
 _buffer = np.zeros((_BATCH, 4), np.float64)
-_cells = [handle(_buffer.ctypes.data + 8 * cell) for cell in range(4 * _BATCH)]
+_cells = [
+    [handle(_buffer.ctypes.data + 32 * row + 8 * column) for row in range(_BATCH)]
+    for column in range(4)
+]
+_edges = (ctypes.c_float * 4)()
+_edge_cells = [ctypes.byref(_edges, 4 * edge) for edge in range(4)]
 
 
-def gathered(function: Callable[..., Any], text: Any, indices: list[int], outputs: int) -> bytes:
-    """The 32 bytes that a function writes for each character, through 1 or 4 pointers."""
-    parts = []
-    for start in range(0, len(indices), _BATCH):
-        batch = indices[start : start + _BATCH]
-        pointers = (_cells[output::4] for output in range(outputs))
-        collections.deque(map(function, repeat(text), batch, *pointers), maxlen=0)
-        parts.append(_buffer[: len(batch)].tobytes())
+def gathered(function: Callable[..., Any], outputs: int, *arguments: Iterable[Any]) -> bytes:
+    """The 32 bytes that each call writes, through 1 or 4 pointers that follow its arguments."""
+    parts, sources = [], list(map(iter, arguments))
+    while count := len(
+        list(map(function, *(islice(s, _BATCH) for s in sources), *_cells[:outputs]))
+    ):
+        parts.append(_buffer[:count].tobytes())
     return b"".join(parts)
+
+
+def paints(objects: list[int]) -> np.ndarray:
+    """Rows of red, green, blue and opacity, and of how many marks, such as layers, each is in."""
+    handles = list(map(handle, objects))
+    colours = np.frombuffer(gathered(_fill_colour, 4, handles), np.uint32).reshape(-1, 8)[:, ::2]
+    return np.vstack([colours.T, np.fromiter(map(_mark_count, handles), int, len(handles))])
 
 
 def bounds(page_object: int) -> list[float]:
     """Left, bottom, right and top, in the space of the page or form that holds the object."""
-    edges = (ctypes.c_float * 4)()
-    _object_bounds(page_object, *range(ctypes.addressof(edges), ctypes.addressof(edges) + 16, 4))
-    return edges[:]
+    _object_bounds(handle(page_object), *_edge_cells)
+    return _edges[:]

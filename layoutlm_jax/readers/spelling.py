@@ -1,7 +1,8 @@
-"""From characters to words, as a person joins them: with accents, spaced letters and raised cents."""
+"""From characters to words, as a person joins them: accents, spaced letters and raised cents."""
 
 import itertools
 import re
+import statistics
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,11 +19,12 @@ LETTER_SPACING = 0.08, 0.65
 # Raised cents and footnote marks are at most this share of their number's size.
 SMALL_DIGITS = 0.85
 
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_LIGATURE = re.compile("[ﬀﬁﬂﬃﬄ]")
 _MARKS = (
     "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
 )
 _ACCENTS = dict(zip(map(ord, "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛" + _MARKS), _MARKS * 2, strict=True))
+_IS_ACCENT = np.isin(np.arange(max(_ACCENTS) + 2), list(_ACCENTS))
 _MAX_ACCENTS = 5_000
 _LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
 # In a right-to-left word, a number or a Latin name stays as it is. So does a letter with its marks.
@@ -39,8 +41,7 @@ class Words(NamedTuple):
 
 def with_accents(found: Characters) -> Characters:
     """An accent that is drawn over or under a letter becomes part of that letter."""
-    accents = np.flatnonzero(found.codes >= ord("^"))
-    accents = accents[np.isin(found.codes[accents], list(_ACCENTS))][:_MAX_ACCENTS]
+    accents = np.flatnonzero(_IS_ACCENT.take(found.codes, mode="clip"))[:_MAX_ACCENTS]
     if not len(accents):
         return found
     codes, spaces, kept = found.codes.copy(), found.spaces.copy(), np.ones(len(found.codes), bool)
@@ -83,11 +84,12 @@ def words(found: Characters, level: np.ndarray) -> Words:
         texts[word] = texts[word][:place] + point + texts[word][place:]
         if not sure:
             warnings = [f'Small digits were read as cents, as in "{texts[word]}".']
-    if RIGHT_TO_LEFT.search(text):
+    if not text.isascii() and RIGHT_TO_LEFT.search(text):
         texts = [_in_script_order(*word, level) for word in zip(texts, starts, strict=True)]
     # PDFium gives a character past U+FFFF as two halves, which UTF-16 joins.
     text = " ".join(texts).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return Words(text.translate(_LIGATURES).split(" "), starts, warnings)
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return Words(text.split(" "), starts, warnings)
 
 
 def _join_spaced_letters(found: Characters, gaps: np.ndarray, breaks: np.ndarray) -> None:
@@ -99,7 +101,7 @@ def _join_spaced_letters(found: Characters, gaps: np.ndarray, breaks: np.ndarray
     edges = np.flatnonzero(np.diff(linked, prepend=False, append=False)).reshape(-1, 2)
     for start, end in edges[edges[:, 1] - edges[:, 0] >= 2].tolist():
         gap, typed = gaps[start:end], found.spaces[start + 1 : end + 1] == TYPED_SPACE
-        spacing = np.quantile(gap if typed.all() else gap[~typed], 0.4, method="lower")
+        spacing = statistics.median_low((gap if typed.all() else gap[~typed]).tolist())
         inner = (gap < spacing + 0.7 * WORD_GAP) & (typed.all() | ~typed)
         letters = found.text(start, end + 1)
         if spacing <= most and inner.sum() >= 2 and _is_text(letters, typed.all()):

@@ -1,6 +1,5 @@
 """The words that a PDF page's text layer shows, with their boxes and styles."""
 
-import collections
 import functools
 import re
 
@@ -21,7 +20,6 @@ STRIKE_OFFSET = 0.12
 LARGE_SLANT, SLANT = 2, 10
 # Times the size of most text: large type, and a watermark that is level.
 LARGE, HUGE = 1.5, 3
-_CELL = 8  # Points.
 
 
 def read(canvas: Canvas, number: int) -> Page:
@@ -33,16 +31,19 @@ def read(canvas: Canvas, number: int) -> Page:
     if not len(found.codes):
         return Page([], np.zeros((0, 4)), warnings=warnings, **fields)  # type: ignore[arg-type]
 
-    tilt = float(np.quantile(geometry.off_square(found.angles), 0.5, method="lower"))
+    slopes = geometry.off_square(found.angles)
+    tilt = float(np.sort(slopes)[len(slopes) // 2])
     tilt = round(tilt, 2) if abs(tilt) >= 0.5 else 0.0
-    stamped = _stamped(found, tilt) & ~np.isin(found.runs, list(seen.transcript_runs))
+    stamped = _stamped(found, tilt)
+    if seen.transcript_runs:
+        stamped &= ~np.isin(found.runs, list(seen.transcript_runs))
     if stamped.any() and not stamped.all():
         warnings.append(f'A stamp or watermark was left out: "{_quoted(found.where(stamped))}".')
         found = found.where(~stamped)
 
     turns = np.rint((found.angles - tilt) / 90).astype(int) % 4
-    level = geometry.levelled(found.boxes, tilt) if tilt else found.boxes.copy()
-    for quarter in set(turns.tolist()) - {0}:
+    level = geometry.levelled(found.boxes, tilt) if tilt else found.boxes.copy(order="F")
+    for quarter in set(turns[turns > 0].tolist()):
         level[turns == quarter] = geometry.turned(level[turns == quarter], -quarter, 0, 0)
     words, starts, guesses = spelling.words(found, level)
     boxes = merged_boxes(found.boxes, starts)
@@ -71,7 +72,7 @@ def _hidden_text_warnings(seen: visibility.Seen) -> list[str]:
 
 def _stamped(found: Characters, tilt: float) -> np.ndarray:
     """Characters that slant against the page's lines, or are huge and lie across them."""
-    usual = np.median(found.sizes)
+    usual = np.median(found.sizes[:: len(found.sizes) // 500 + 1])
     slant = np.abs(geometry.off_square(found.angles - tilt))
     stamped = slant > np.where(found.sizes > LARGE * usual, LARGE_SLANT, SLANT)
     huge = (found.sizes > HUGE * usual) & ~stamped
@@ -95,15 +96,19 @@ def _styles(
 ) -> list[Style]:
     """The style of each word, which is that of its first character."""
     describe, runs = functools.cache(fonts.describe), found.runs[starts].tolist()
-    settings = zip(found.sizes[starts].tolist(), found.sheared[starts].tolist(), strict=True)
-    of_run = {}
-    for run, (size, sheared) in dict(zip(runs, settings, strict=True)).items():
-        name, bold, italic = describe(calls.run_font(run))
-        outlined = calls.run_mode(run) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-        bold = bold or outlined or run in struck_twice
-        name = OCR_FONT if run in transcript else name
-        of_run[run] = Style(name, round(size, 2), bold, italic or sheared)
-    return [of_run[run] for run in runs]
+    heavy = found.modes[starts] == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+    heavy |= np.array(list(map(struck_twice.__contains__, runs)))
+    columns = found.sizes[starts].round(2).tolist(), heavy.tolist(), found.sheared[starts].tolist()
+    recognised = map(transcript.__contains__, runs)
+    settings = list(zip(map(calls.run_font, runs), *columns, recognised, strict=True))
+    styles = {}
+    for setting in set(settings):
+        font, size, is_heavy, sheared, is_ocr = setting
+        name, bold, italic = describe(font)
+        styles[setting] = Style(
+            OCR_FONT if is_ocr else name, size, bold or is_heavy, italic or sheared
+        )
+    return list(map(styles.__getitem__, settings))
 
 
 def _struck_twice(canvas: Canvas, skipped: set[int]) -> set[int]:
@@ -124,21 +129,13 @@ def _coincide(first: list[float], second: list[float], share: float) -> bool:
 
 def _merge_strikes(words: list[str], boxes: np.ndarray, styles: list[Style]) -> list[int]:
     """The words to keep. A word that is drawn again on the same spot is kept once, made bold."""
-    corners, kept = boxes.tolist(), []
-    # By text and by square of the page, so that a word meets only its neighbours.
-    seen: dict[tuple[str, int, int], list[int]] = {}
-    repeated = {word for word, count in collections.Counter(words).items() if count > 1}
-    for index, (word, box) in enumerate(zip(words, corners, strict=True)):
-        if word not in repeated:
-            kept.append(index)
-            continue
-        x, y = box[0] / _CELL, box[1] / _CELL
-        near = [(word, int(x + dx), int(y + dy)) for dx in (-0.5, 0.5) for dy in (-0.5, 0.5)]
-        for other in (other for key in near for other in seen.get(key, [])[-8:]):
-            if _coincide(box, corners[other], STRIKE_OFFSET):
-                styles[other] = styles[other]._replace(bold=True)
-                break
-        else:
-            seen.setdefault((word, int(x), int(y)), []).append(index)
-            kept.append(index)
-    return kept
+    corners = boxes[:, :2].clip(-1e6, 1e6)
+    slack = STRIKE_OFFSET * np.minimum(*(boxes[:, 2:] - boxes[:, :2]).T).clip(0.01, 100)[:, None]
+    first, second = geometry.overlapping(np.hstack([corners, corners + slack]))
+    copies = set()
+    for one, other in zip(first.tolist(), second.tolist(), strict=True):
+        same = one < other and other not in copies and words[one] == words[other]
+        if same and _coincide(boxes[one].tolist(), boxes[other].tolist(), STRIKE_OFFSET):
+            styles[one] = styles[one]._replace(bold=True)
+            copies.add(other)
+    return [index for index in range(len(words)) if index not in copies]

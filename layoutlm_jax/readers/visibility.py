@@ -2,8 +2,7 @@
 
 That one test covers white, transparent, clipped and painted-over text and layers that are off.
 Two small renders, with and without text, settle nearly every character. A run that leaves no
-clear trace there, or only where other text is drawn too, is rendered again with fewer
-neighbours, and in the end alone, larger and in colour.
+clear trace there, or only where other text is drawn too, is rendered alone, larger and in colour.
 """
 
 import re
@@ -29,10 +28,10 @@ CLOSE_UP = 3
 # From this many words on, hidden text that lies on marks is taken for their transcript.
 TRANSCRIPT_WORDS = 20
 _ROUNDS = 4
-# So many doubtful runs take as long one by one as another preview does.
-_FEW_RUNS = 30
 _NUMBER = re.compile(r"\W*\d+([.,/]\d+)+\W*")
-_SAMPLES = np.array([0.08, 0.36, 0.64, 0.92], np.float32)
+# Points across a glyph: a few for all, then more for those that the few miss.
+_SAMPLES = [np.linspace(-0.4, 0.4, count, dtype=np.float32) for count in (3, 5)]
+_OUTWARDS = np.array([-1, -1, 1, 1], np.float32)
 
 
 class Seen(NamedTuple):
@@ -81,31 +80,22 @@ def _pieces(breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _drawn(canvas: Canvas, found: Characters) -> np.ndarray:
     if not len(found.codes):
         return np.zeros(0, bool)
-    runs, of_run = np.unique(found.runs, return_inverse=True)
-    modes = np.fromiter(map(calls.run_mode, runs.tolist()), int, len(runs))
-    ink = np.nan_to_num(found.ink).clip(0, [canvas.width, canvas.height] * 2)
+    starts, ends = _pieces(np.diff(found.runs) != 0)
+    of_run = np.repeat(np.arange(len(starts)), ends - starts)
+    modes = found.modes[starts]
+    ink = np.fmin(np.fmax(found.ink.T, 0), np.tile(canvas.box[2:], 2)[:, None]).T
     sides = ink[:, 2:] - ink[:, :2]
     # Some fonts state a tiny size and have large glyphs.
-    sizes = np.zeros(len(runs))
-    np.maximum.at(sizes, of_run, np.maximum(found.sizes, np.maximum(*sides.T)))
+    sizes = np.maximum.reduceat(np.maximum(found.sizes, np.maximum(*sides.T)), starts)
     inked = (modes != raw.FPDF_TEXTRENDERMODE_INVISIBLE) & (sizes * canvas.scale >= SMALLEST)
     painted, has_glyph = inked[of_run], np.minimum(*sides.T) > 0.02
     tested, shown = painted & has_glyph, np.zeros(len(ink), bool)
 
-    def screen(chosen: np.ndarray, drawn: list[int]) -> None:
-        preview = canvas.preview(drawn)
-        shown[chosen] |= _traced(
-            preview, canvas.background, ink[chosen] * canvas.scale, found.runs[chosen]
-        )
-
     if tested.any():
-        screen(tested, canvas.runs)
-    # Where each letter is a run of its own, narrow ones need their neighbours out of the way.
-    for _ in range(2):
-        doubtful = list(dict.fromkeys(found.runs[tested & ~shown].tolist()))
-        if len(doubtful) > 2 * _FEW_RUNS:
-            for half in (doubtful[::2], doubtful[1::2]):
-                screen(tested & np.isin(found.runs, half), half)
+        drawn = canvas.preview(canvas.runs)
+        places = ink.T.compress(tested, axis=1).astype(np.float32) * np.float32(canvas.scale)
+        runs = _joined_runs(found, starts)[of_run[tested]]
+        shown[tested] = _traced(drawn, canvas.background, places, runs)
     if len(left := np.flatnonzero(tested & ~shown)):
         left = left[np.argsort(found.runs[left], kind="stable")]
         for group in np.split(left, np.flatnonzero(np.diff(found.runs[left])) + 1):
@@ -116,42 +106,67 @@ def _drawn(canvas: Canvas, found: Characters) -> np.ndarray:
     return shown | (painted & ~has_glyph & trusted[of_run])
 
 
+def _joined_runs(found: Characters, starts: np.ndarray) -> np.ndarray:
+    """A number for each run, shared with the run before if it goes on from there in one paint.
+
+    Some files make each letter a run. Kept apart, narrow ones would need a render each.
+    """
+    before, after = (found.boxes.take(starts[1:] - step, axis=0).T for step in (1, 0))
+    slack = 0.2 * found.sizes[starts[1:]]
+    joined = (np.abs(after[0] - before[2]) < slack) & (np.abs(after[3] - before[3]) < slack)
+    joined &= found.modes[starts[1:]] == found.modes[starts[:-1]]
+    if joined.any():
+        asked = np.flatnonzero(np.append(joined, False) | np.append(False, joined))
+        paints = np.zeros((5, len(starts)), np.int64)
+        paints[:, asked] = calls.paints(found.runs[starts[asked]].tolist())
+        joined &= ~np.diff(paints).any(axis=0)
+    return np.append(0, np.cumsum(~joined))
+
+
 def _traced(
     drawn: np.ndarray, without: np.ndarray, ink: np.ndarray, runs: np.ndarray
 ) -> np.ndarray:
-    """Whether points spread over each glyph change, where no other run could have changed them."""
-    changed = np.maximum(without, drawn) - np.minimum(without, drawn) >= FAINTEST
-    # Glyphs snap to pixels, so a dot or a stem may be beside its place.
-    slack = np.maximum(2 - (ink[:, 2:] - ink[:, :2]), 0) / 2
-    left, top, right, bottom = np.hstack([ink[:, :2] - slack, ink[:, 2:] + slack]).T
-    x = (left + _SAMPLES[:, None] * (right - left)).astype(np.int32).clip(max=drawn.shape[1] - 1)
-    y = (top + _SAMPLES[:, None] * (bottom - top)).astype(np.int32).clip(max=drawn.shape[0] - 1)
-    hits = changed.ravel().take(y[:, None] * drawn.shape[1] + x)  # Rows, columns, characters.
+    """Whether points spread over each glyph change, where no other run could have changed them.
 
+    `ink` is in pixels, with a row for each edge.
+    """
     # Pieces of runs, cut at wide gaps, stand in for their characters.
-    apart = (runs[1:] != runs[:-1]) | (np.abs(np.diff(left)) + np.abs(np.diff(top)) > 20)
-    starts, ends = _pieces(apart)
-    pieces = merged_boxes(ink, starts) + np.array([-BLUR, -BLUR, BLUR, BLUR])
-    own, other = geometry.overlapping(pieces)
-    own, other = (side[runs[starts[own]] != runs[starts[other]]] for side in (own, other))
-    pair, index = geometry.ranges(starts[own], ends[own])
-    near = pieces[other[pair]].T
-    columns = (near[0] < x[:, index] + 0.5) & (x[:, index] + 0.5 < near[2])
-    rows = (near[1] < y[:, index] + 0.5) & (y[:, index] + 0.5 < near[3])
-    row, column, shared = np.nonzero(rows[:, None] & columns)
-    hits[row, column, index[shared]] = False
-    # Of a thin glyph one row or column is enough; of others it would be a sliver.
-    columns, rows = (hits.any(axis=axis).sum(axis=0) for axis in (0, 1))
-    return (columns > (right - left > 3)) & (rows > (bottom - top > 3))
+    starts, ends = _pieces((np.diff(runs) != 0) | (np.abs(np.diff(ink[:2])).sum(axis=0) > 20))
+    pieces = merged_boxes(ink.T, starts)
+    own, other = geometry.overlapping(pieces + _OUTWARDS * (BLUR + 0.5) / 2)
+    foreign = runs[starts[own]] != runs[starts[other]]
+    pair, crowded = geometry.ranges(starts[own[foreign]], ends[own[foreign]])
+    neighbours = (pieces + _OUTWARDS * BLUR - 0.5).T.take(other[foreign][pair], axis=1)
+    # Glyphs snap to pixels, so a dot or a stem may be beside its place.
+    middles, sides = (ink[:2] + ink[2:]) / 2, np.maximum(ink[2:] - ink[:2], 2)
+    last = np.array(drawn.shape[::-1], np.float32)[:, None, None] - 1
+
+    traced = np.zeros(len(runs), bool)
+    for samples in _SAMPLES:
+        asked = np.flatnonzero(~traced)
+        middle, side = middles.take(asked, axis=1), sides.take(asked, axis=1)
+        x, y = (middle[:, None] + samples[:, None] * side[:, None]).clip(0, last).astype(np.intp)
+        points = (y * drawn.shape[1])[:, None] + x  # Rows, columns, characters.
+        hits = np.abs(drawn.take(points).astype(np.int16) - without.take(points)) >= FAINTEST
+
+        left, top, right, bottom = neighbours.compress(~traced[crowded], axis=1)
+        index = (np.cumsum(~traced) - 1)[crowded[~traced[crowded]]]
+        xs, ys = (values.astype(np.float32).take(index, axis=1) for values in (x, y))
+        shared = ((top < ys) & (ys < bottom))[:, None] & (left < xs) & (xs < right)
+        sample, place = np.divmod(np.flatnonzero(shared), max(len(index), 1))
+        hits.reshape(len(samples) ** 2, len(asked))[sample, index[place]] = False
+        # Of a thin glyph one row or column is enough; of others it would be a sliver.
+        counts = [hits.any(axis=axis).sum(axis=0, dtype=np.uint8) for axis in (0, 1)]
+        traced[asked] = (counts > (side > 3)).all(axis=0)
+    return traced
 
 
 def _drawn_alone(canvas: Canvas, run: int, ink: np.ndarray, boxes: np.ndarray) -> list[bool]:
     # Where a font is missing, the glyph that stands in may be elsewhere in the character's box.
-    middles = geometry.middles(boxes)
-    core = (0.6 * boxes + 0.4 * np.hstack([middles, middles])).clip(0, np.tile(canvas.box[2:], 2))
-    places = np.hstack([np.fmin(ink, core)[:, :2], np.fmax(ink, core)[:, 2:]])
-    area = np.concatenate([places[:, :2].min(axis=0) - 1, places[:, 2:].max(axis=0) + 1])
-    scale = min(CLOSE_UP * canvas.scale, 2000 / (area[2:] - area[:2]).max())
+    core = 0.8 * boxes + 0.2 * boxes[:, [2, 3, 0, 1]]
+    places = np.fmax(ink * _OUTWARDS, core * _OUTWARDS).clip(max=canvas.box)
+    area, places = (places.max(axis=0) + 1) * _OUTWARDS, places * _OUTWARDS
+    scale = min(CLOSE_UP * canvas.scale, 2000 / max(area[2:] - area[:2]))
     without, drawn = (canvas.render(runs, area, scale, colour=True) for runs in ([], [run]))
     change = np.maximum(without, drawn) - np.minimum(without, drawn)
     changed = (change >= FAINTEST).view(np.uint32)[..., 0] > 0
@@ -170,18 +185,25 @@ def _drawn_alone(canvas: Canvas, run: int, ink: np.ndarray, boxes: np.ndarray) -
     ]
 
 
+def letter_marks(pixels: np.ndarray) -> np.ndarray:
+    """Pixels with an edge both ways, which letters are full of, and rules and fills are not."""
+    pixels, marks = pixels.astype(np.int16), np.zeros(pixels.shape, bool)
+    across, down = (
+        np.abs(pixels[:-1, :-1] - other) for other in (pixels[:-1, 1:], pixels[1:, :-1])
+    )
+    marks[:-1, :-1] = np.minimum(across, down) >= MARK
+    return marks
+
+
 def _transcript(canvas: Canvas, found: Characters, shown: np.ndarray) -> np.ndarray:
     """Hidden characters that spell out what the page shows by other means, as on a scan."""
     result = np.zeros(len(shown), bool)
-    if (np.count_nonzero(~shown) <= min(np.count_nonzero(shown), TRANSCRIPT_WORDS)) and not any(
-        map(_is_stencil, set(found.runs[~shown].tolist()))
-    ):
+    # A stencil paints nothing itself, but lets something else show through its outline.
+    stencils = found.modes == raw.FPDF_TEXTRENDERMODE_CLIP
+    if np.sum(~shown) <= min(shown.sum(), TRANSCRIPT_WORDS) and not stencils.any():
         return result
-    background = canvas.background.astype(np.int16)
-    # Letters have edges both ways, which rules and fills do not.
-    across = np.abs(np.diff(background, axis=1, append=background[:, -1:])) >= MARK
-    down = np.abs(np.diff(background, axis=0, append=background[-1:])) >= MARK
-    marks = across & down
+    background = canvas.background
+    marks = letter_marks(background)
     breaks = (found.spaces[1:] > 0) | (shown[1:] != shown[:-1]) | (np.diff(found.runs) != 0)
     starts, ends = _pieces(breaks)
     boxes = merged_boxes(found.boxes, starts) * canvas.scale
@@ -194,7 +216,7 @@ def _transcript(canvas: Canvas, found: Characters, shown: np.ndarray) -> np.ndar
         if many or whole:
             part = geometry.window(background, boxes[word])
             result[starts[word] : ends[word]] = part.size and np.ptp(part) >= MARK
-        elif _is_stencil(int(found.runs[starts[word]])):
+        elif stencils[starts[word]]:
             result[starts[word] : ends[word]] = word in lettered
     # Text that is really drawn wins over a transcript of the same place.
     word, other = geometry.overlapping(boxes)
@@ -202,8 +224,3 @@ def _transcript(canvas: Canvas, found: Characters, shown: np.ndarray) -> np.ndar
     alike = found.sizes[starts[other]] < 2 * found.sizes[starts[word]]
     result[geometry.ranges(starts[word[covered & alike]], ends[word[covered & alike]])[1]] = False
     return result
-
-
-def _is_stencil(run: int) -> bool:
-    """Whether the run paints nothing itself, but lets something else show through its outline."""
-    return calls.run_mode(run) == raw.FPDF_TEXTRENDERMODE_CLIP
