@@ -1,10 +1,12 @@
-"""How fast PDFs are read, and how well the reading order keeps fields together.
+"""How fast PDFs are read, how well scans are, and how well the order keeps fields together.
 
 python -m benchmarks.reading speed FOLDER_OR_PDF... [--files=40] [--rounds=3]
 python -m benchmarks.reading order --data=$LAYOUTLM_JAX_DATA
+python -m benchmarks.reading ocr --data=$LAYOUTLM_JAX_DATA [--files=16]
 """
 
 import argparse
+import collections
 import dataclasses
 import math
 import statistics
@@ -16,7 +18,7 @@ import numpy as np
 
 from layoutlm_jax.document import GRID, Page, Span
 from layoutlm_jax.files import read_json
-from layoutlm_jax.readers import formats, order, pdf
+from layoutlm_jax.readers import formats, geometry, mixed_pages, order, pdf
 
 Words = list[list[str]]
 
@@ -47,6 +49,7 @@ def speed(paths: list[Path], rounds: int) -> None:
         reader(min(paths, key=lambda path: path.stat().st_size))
     for _ in range(rounds):
         for name, reader in READERS.items():
+            mixed_pages.recent_pictures.clear()  # No round gains from the one before.
             start = time.perf_counter()
             words[name] = [page for path in paths for page in reader(path)]
             seconds[name].append(time.perf_counter() - start)
@@ -88,6 +91,17 @@ def funsd_pages(folder: Path) -> Iterator[Page]:
             yield Page.from_pixels(texts, boxes, *scan.size, gold=gold)
 
 
+def ocr_quality(folder: Path, files: int) -> None:
+    """Words of real scans that are read exactly, wherever on the page."""
+    scans = sorted((folder / "images").glob("*.png"))[:files]
+    right = given = wanted = 0
+    for scan, page in zip(scans, funsd_pages(folder), strict=False):
+        found = collections.Counter(formats.read(scan).pages[0].words)
+        right += (found & collections.Counter(page.words)).total()
+        given, wanted = given + found.total(), wanted + len(page.words)
+    print(f"{len(scans)} scans: recall {right / wanted:.1%}, precision {right / given:.1%}")
+
+
 def tilted(page: Page, degrees: float) -> Page:
     """The page as a crooked scanner would give it, shrunk a little so that its corners fit."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
@@ -98,7 +112,7 @@ def tilted(page: Page, degrees: float) -> Page:
 
 
 def sideways(page: Page, quarters: int) -> Page:
-    boxes = order.turned(page.boxes, quarters, GRID, GRID)
+    boxes = geometry.turned(page.boxes, quarters, GRID, GRID)
     return dataclasses.replace(page, boxes=boxes, width=page.height, height=page.width)
 
 
@@ -139,9 +153,14 @@ def main() -> None:
     timing.add_argument("--files", type=int, default=40)
     timing.add_argument("--rounds", type=int, default=3)
     commands.add_parser("order").add_argument("--data", type=Path, required=True)
+    ocr = commands.add_parser("ocr")
+    ocr.add_argument("--data", type=Path, required=True)
+    ocr.add_argument("--files", type=int, default=16)
     arguments = parser.parse_args()
     if arguments.command == "order":
         order_quality(arguments.data)
+    elif arguments.command == "ocr":
+        ocr_quality(arguments.data / "funsd" / "training_data", arguments.files)
     else:
         files = [Path(file) for file in formats.find_files(arguments.paths)]
         pdfs = [file for file in files if file.suffix.lower() == ".pdf"]

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import re
 
 import numpy as np
@@ -142,6 +143,7 @@ def test_every_format_gives_the_same_page(saved, name, encoding):
     (page,) = document.pages
     assert (document.id, page.number, page.words) == (str(path), 1, tuple(WORDS))
     np.testing.assert_allclose(page.boxes, ON_GRID, atol=1)
+    assert not document.warnings and not page.warnings
 
 
 @pytest.mark.parametrize(
@@ -165,6 +167,78 @@ def test_upside_down_outlines_are_read_from_right_to_left(saved):
     page = read(saved("a.json", azure_4(upside_down))).pages[0]
     assert page.words == tuple(WORDS)
     assert page.boxes[0].tolist() == [700, 800, 900, 900]
+
+
+def on_page(number):
+    return vision() | {"context": {"pageNumber": number}}
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (textract() | {"DocumentMetadata": {"Pages": 3}}, "lacks page(s) 2-3."),
+        (textract() | {"JobStatus": "PARTIAL_SUCCESS"}, "only part"),
+        (textract() | {"Warnings": [{"ErrorCode": "FAULT", "Pages": [2]}]}, "FAULT on page(s) 2"),
+        ({"responses": [on_page(3), on_page(4)]}, "lacks page(s) 1-2."),
+        ({"responses": [{"responses": [on_page(2)], "totalPages": 7}]}, "lacks page(s) 1, 3-7."),
+        (document_ai() | {"shardInfo": {"shardCount": "2"}}, "shard 1 of 2"),
+        (json.dumps(azure_4()).replace('"pageNumber": 1', '"pageNumber": 2'), "lacks page(s) 1."),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_answer_that_lacks_pages_says_so(saved, content, warning):
+    (given,) = read(saved("a.json", content)).warnings
+    assert warning in given
+
+
+@pytest.mark.parametrize("degrees", [12, -25, 102])
+@pytest.mark.parametrize("service", ["textract", "azure"])
+def test_amounts_follow_their_captions_on_a_tilted_page(saved, service, degrees):
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    outlines = {
+        f"{name}{row}": np.array(corners((left, 20 * row, left + 50, 20 * row + 10)))
+        @ [[cos, sin], [-sin, cos]]
+        + [300, 400]
+        for row in range(5)
+        for name, left in (("Pay", -200), ("12.0", 150))
+    }
+    words = [{"content": text, "polygon": at.ravel().tolist()} for text, at in outlines.items()]
+    blocks = [
+        {
+            "BlockType": "WORD",
+            "Text": text,
+            "Geometry": {"Polygon": [{"X": x / 600, "Y": y / 800} for x, y in at]},
+        }
+        for text, at in outlines.items()
+    ]
+    azure = {"modelId": "read", "pages": [{"width": 600, "height": 800, "words": words}]}
+    page = read(saved("a.json", azure if service == "azure" else {"Blocks": blocks})).pages[0]
+    assert page.words == tuple(outlines)
+    assert page.tilt == pytest.approx((degrees + 45) % 90 - 45, abs=0.1)
+    np.testing.assert_allclose(page.boxes[0, :2], outlines["Pay0"].min(axis=0) / [0.6, 0.8], atol=1)
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        """Total:<span class="ocrx_cinfo" id="lstm_choices_1_1_1">
+        <span class="ocrx_cinfo" id="choice_1_1_1" title="x_confs 88">T</span>
+        <span class="ocrx_cinfo" id="choice_1_1_2" title="x_confs 0">l</span></span>""",
+        '<span class="alternatives"><ins>Total:</ins><del>Tota1</del></span>',
+        "\n".join(
+            f'<span class="ocrx_cinfo" title="x_bboxes 1 1 2 2">{c}</span>' for c in "Total:"
+        ),
+    ],
+    ids=["Tesseract's", "the standard's", "none"],
+)
+def test_alternative_readings_are_no_part_of_a_word(saved, word):
+    content = HOCR_PAGE.replace("<strong>Total</strong>:", word)
+    assert read(saved("a.hocr", content)).pages[0].words == tuple(WORDS)
+
+
+def test_number_that_ocr_is_unsure_of_is_named(saved):
+    content = HOCR_PAGE.replace("bbox 70 10 120 20", "bbox 70 10 120 20; x_wconf 31")
+    assert '"$12.50"' in read(saved("a.hocr", content)).pages[0].warnings[0]
 
 
 def test_line_without_word_boxes_is_shared_out_by_characters(saved):

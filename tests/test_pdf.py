@@ -10,7 +10,7 @@ from layoutlm_jax import LayoutLMError, read
 from layoutlm_jax.document import Style
 from layoutlm_jax.readers import fonts, limits, pdf
 from layoutlm_jax.readers.pictures import page_picture
-from tests.pdf_files import stream, text, write_pdf
+from tests.pdf_files import mapped_font, stream, text, write_pdf
 
 
 @pytest.fixture
@@ -157,6 +157,117 @@ def test_what_was_typed_into_a_form_is_read(page_of):
         catalog="/AcroForm << /Fields [4 0 R] /DR 3 0 R /NeedAppearances true >>",
     )
     assert page.words == ("Net", "pay", "1,250.00")
+
+
+LOOK = stream(text("742.10", 2, 4), "/Subtype /Form /BBox [0 0 150 16] /Resources 3 0 R")
+
+
+@pytest.mark.parametrize(
+    ("annotation", "shown"),
+    [
+        ("/FreeText /Contents (742.10) /AP << /N 5 0 R >>", True),
+        ("/FreeText /Contents (742.10) /DA (/F 11 Tf)", True),
+        ("/Stamp /AP << /N 5 0 R >>", True),
+        ("/Widget /FT /Tx /T (due) /AP << /N 5 0 R >>", True),
+        ("/Widget /FT /Tx /T (due) /V (742.10)", True),
+        ("/FreeText /F 2 /AP << /N 5 0 R >>", False),
+        ("/FreeText /F 32 /AP << /N 5 0 R >>", False),
+        ("/Text /Contents (742.10)", False),
+    ],
+)
+def test_annotation_is_read_if_a_viewer_shows_its_text(page_of, annotation, shown):
+    objects = [f"<< /Rect [150 696 300 712] /Subtype {annotation} >>", LOOK]
+    page = page_of(
+        text("Total due"), objects=objects, page="/MediaBox [0 0 600 800] /Annots [4 0 R]"
+    )
+    assert page.words == ("Total", "due", "742.10")[: 2 + shown]
+
+
+def test_form_keeps_the_size_and_fonts_that_its_page_inherits(page_of):
+    page = page_of(
+        text("Larkfield", y=820, font="B"),
+        objects=[
+            "<< /Subtype /Widget /FT /Tx /T (a) /Rect [150 696 300 712] /AP << /N 5 0 R >> >>",
+            LOOK,
+        ],
+        page="/Annots [4 0 R]",
+        pages="/MediaBox [0 0 595 842] /Resources 3 0 R",
+        catalog="/AcroForm << /Fields [4 0 R] >>",
+    )
+    assert (page.width, page.height, page.words) == (595, 842, ("Larkfield", "742.10"))
+    assert page.styles[0].bold
+
+
+def test_user_unit_scales_the_page_and_its_type(page_of):
+    page = page_of(text("Net pay", 6, 40, size=1), page="/MediaBox [0 0 60 80] /UserUnit 10")
+    assert (page.width, page.height, page.words) == (600, 800, ("Net", "pay"))
+    assert (page.styles[0].size, page.boxes[0, 0]) == (10, 100)
+
+
+def test_dynamic_xfa_form_is_refused_with_the_way_out(page_of):
+    form, objects = "/AcroForm << /Fields [] /XFA 4 0 R >>", [stream("<xdp/>")]
+    assert page_of(text("Static"), objects=objects, catalog=form).words == ("Static",)
+    with pytest.raises(LayoutLMError, match=r"a\.pdf: .*XFA.*print it to PDF"):
+        page_of(text("Please wait"), objects=objects, catalog=f"{form} /NeedsRendering true")
+
+
+@pytest.mark.parametrize(
+    ("shown", "words"),
+    [
+        ("3 Tc (TOTAL 1,185.40) Tj", "TOTAL 1,185.40"),
+        ("6 Tc (NET PAY TO 55102) Tj", "NET PAY TO 55102"),
+        ("[(D) -300 (U) -280 (E) -900 (1) -300 (.) -300 (5) -300 (0)] TJ", "DUE 1.50"),
+        ("(T O T A L) Tj 100 0 Td (1 , 1 8 5 . 4 0) Tj", "TOTAL 1,185.40"),
+        ("(M T W T F S S) Tj 100 0 Td (1 2 0 4) Tj", "M T W T F S S 1 2 0 4"),
+        ("[(1) -1500 (2) -1500 (3) -1500 (4)] TJ", "1 2 3 4"),
+        (r"[(14 ao) -111 (\303) 444 (ut)] TJ", "14 août"),
+        (r"[(Ma) 444 (\310) -111 (rz)] TJ", "März"),
+        (r"(fevrier 2023) Tj 4 0 Td (\302) Tj", "février 2023"),
+        ("(a^2 ~b) Tj", "a^2 ~b"),
+        ("($49) Tj /F 6 Tf 3 Ts (95) Tj", "$49.95"),
+        ("($49.) Tj /F 6 Tf 3 Ts [-200 (95)] TJ", "$49.95"),
+        ("(1.299) Tj /F 6 Tf 3 Ts (95) Tj", "1.299,95"),
+        ("(5,000) Tj /F 6 Tf 3 Ts (1) Tj", "5,000 1"),
+        ("(12.50) Tj /F 6 Tf 3 Ts (14) Tj", "12.50 14"),
+        ("(2023) Tj /F 6 Tf 3 Ts (14) Tj", "2023 14"),
+    ],
+)
+def test_characters_are_joined_as_a_person_joins_them(page_of, shown, words):
+    page = page_of(f"BT /F 10 Tf 72 700 Td {shown} ET")
+    assert " ".join(page.words) == words
+    assert bool(page.warnings) == (words == "1.299,95")
+
+
+@pytest.mark.parametrize("shown", ["<bacfbcc6> Tj", "<bacf> Tj 11 0 Td <bcc6> Tj"])
+def test_cjk_font_that_is_not_embedded_is_read(page_of, shown):
+    font = """<< /Type /Font /Subtype /Type0 /BaseFont /SimSun /Encoding /GBK-EUC-H
+    /DescendantFonts [<< /Type /Font /Subtype /CIDFontType2 /BaseFont /SimSun
+    /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 2 >>
+    /FontDescriptor << /FontName /SimSun /Flags 6 /Ascent 860 /Descent -140 >> >>] >>"""
+    page = page_of(f"BT /X 11 Tf 72 700 Td {shown} ET " + text("742.10", 200), objects=[font])
+    assert page.words == ("合计", "742.10")
+
+
+@pytest.mark.parametrize(
+    ("from_the_left", "words"),
+    [
+        ("fed cba", "אבג דהו"),
+        ("fed 1,185.40 :cba", "אבג: 1,185.40 דהו"),
+        ("fed BIG CO cba", "אבג BIG CO דהו"),
+        ("PAID TO fed cba TODAY", "PAID TO אבג דהו TODAY"),
+        ("nml 14/08/2023", "14/08/2023 الإج"),
+    ],
+)
+def test_right_to_left_text_is_in_reading_order(page_of, from_the_left, words):
+    letters = dict(zip("abcdeflmn", [*"אבגדהו", "ا", "لإ", "ج"], strict=True))
+    page = page_of(text(from_the_left, font="X"), objects=mapped_font(letters))
+    assert " ".join(page.words) == words
+
+
+def test_right_to_left_row_starts_with_its_caption(page_of):
+    content = text("742.10") + text("cba", 400, font="X")
+    page = page_of(content, objects=mapped_font(dict(zip("abc", "אבג", strict=True))))
+    assert page.words == ("אבג", "742.10")
 
 
 def test_read_pages_keeps_the_files_order_and_numbers_the_pages(tmp_path):

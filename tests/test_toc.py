@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -18,11 +19,13 @@ from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.data_pipelines.synthetic.reports import BODY, BOLD, HEADINGS, Typesetter
 from layoutlm_jax.document import Page, Style
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.readers.pictures import page_picture
 from layoutlm_jax.titles import bookmarks, contents, numbering, typography
 from layoutlm_jax.titles.blocks import Block, Context
 from layoutlm_jax.titles.contents import Entry
 from layoutlm_jax.titles.context import in_context
 from layoutlm_jax.titles.segmentation import page_blocks
+from tests import pdf_files
 
 PROSE = (
     "The fund invests in listed shares and bonds, and may hold cash to meet redemptions as they "
@@ -346,3 +349,60 @@ def test_real_report_has_its_bookmarks_found(real_data):
     marks, entries = bookmarks.read(path), contents.outline(contents.read_blocks(path))
     assert len(bookmarks.match(marks, [(e.page, e.title) for e in entries])) >= 0.9 * len(marks)
     assert len(entries) <= 4 * 80
+
+
+def sections(*headings, body="The fund held its course through the year, and costs stayed low."):
+    """A content stream: each heading, given as (lines, size), over three lines of prose."""
+    content, y = "", 760
+    for lines, size in headings:
+        for line in lines:
+            content += pdf_files.text(line, y=y, font="B", size=size)
+            y -= 1.2 * size
+        content += "".join(pdf_files.text(body, y=y - 8 - 12 * row) for row in range(3))
+        y -= 70
+    return content
+
+
+def titles_of(path):
+    return [entry[:2] for entry in contents.outline(contents.read_blocks(path))]
+
+
+@pytest.mark.parametrize(
+    ("lines", "title"),
+    [
+        (["Duties of the man-", "ager"], "Duties of the manager"),
+        (["DUTIES OF THE MAN-", "AGER"], "DUTIES OF THE MANAGER"),
+        (["Assets and Non-", "Current Debt"], "Assets and Non-Current Debt"),
+        (["Results at the year-", "end"], "Results at the year-end"),
+        (["Debt, short-", "and long-term"], "Debt, short- and long-term"),
+    ],
+)
+def test_word_broken_across_a_headings_lines_is_whole(tmp_path, lines, title):
+    assert titles_of(pdf_files.write_pdf(tmp_path / "a.pdf", sections((lines, 14)))) == [(title, 1)]
+
+
+def test_heading_with_spaced_letters_has_its_words(tmp_path):
+    content = sections((["MARKET REVIEW"], 14)).replace("14 Tf", "14 Tf 4 Tc")
+    path = pdf_files.write_pdf(tmp_path / "a.pdf", content.replace("10 Tf", "10 Tf 0 Tc"))
+    assert titles_of(path) == [("MARKET REVIEW", 1)]
+
+
+def test_right_to_left_heading_is_in_reading_order(tmp_path):
+    font = pdf_files.mapped_font(dict(zip("abcdef", "אבגדהו", strict=True)))
+    content = sections((["fed 2024 cba"], 16), body="fade bad cab " * 6)
+    content = content.replace("/B ", "/X ").replace("/F ", "/X ")
+    path = pdf_files.write_pdf(tmp_path / "a.pdf", content, objects=font)
+    assert titles_of(path) == [("אבג 2024 דהו", 1)]
+
+
+def test_rough_sizes_of_an_ocr_layer_do_not_decide_levels(tmp_path):
+    true = {"Market review": 17, "Home sales": 13, "Principal risks": 17, "Supply gaps": 13}
+    layer = sections(*(([title], size) for title, size in true.items()))
+    scan = page_picture(pdf_files.write_pdf(tmp_path / "drawn.pdf", layer), 1, 900).convert("L")
+    # As OCR writes it: a size guessed from the height, stretched to the width that was measured.
+    for (title, size), guess in zip(true.items(), (16, 12, 18, 18), strict=True):
+        stretched = f"{guess} Tf {100 * size / guess} Tz"
+        layer = re.sub(rf"{size} Tf(?=[^(]*\({title})", stretched, layer)
+    content = f"q 600 0 0 800 0 0 cm /X Do Q 3 Tr {layer.replace('10 Tf', '10 Tf 100 Tz')}"
+    path = pdf_files.write_pdf(tmp_path / "a.pdf", content, objects=[pdf_files.image(scan)])
+    assert titles_of(path) == list(zip(true, (1, 2, 1, 2), strict=True))

@@ -9,28 +9,55 @@ from collections.abc import Iterator
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from layoutlm_jax.readers import pdfium_calls as calls
+
 _NEVER_DRAWN = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _NORMAL = raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL
 
 
 @contextlib.contextmanager
 def flattened(
-    document: pdfium.PdfDocument, index: int
+    document: pdfium.PdfDocument, index: int, content: bytes
 ) -> Iterator[tuple[pdfium.PdfPage, list[str]]]:
-    """The open page with its annotations as content, and warnings. The file stays as it is."""
-    with contextlib.closing(document[index]) as page:
+    """The open page with its annotations as content, and warnings. `content` is the whole file."""
+    with contextlib.ExitStack() as stack:
         warnings: list[str] = []
-        if not _prepare(page, warnings):
-            yield page, warnings
-            return
-        # Flattening forgets a size that the page inherits, and takes US Letter.
-        box = page.get_bbox()
-        page.set_mediabox(*box)
-        page.set_cropbox(*box)
-        if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_FAIL:
-            warnings.append("The page's form fields and annotations could not be read.")
-    with contextlib.closing(document[index]) as page:
+        page = stack.enter_context(contextlib.closing(document[index]))
+        if _prepare(page, warnings):
+            before = _first_objects(page)
+            page = stack.enter_context(
+                contextlib.closing(_flatten(document, index, page, warnings))
+            )
+            if _first_objects(page)[: len(before)] != before:
+                # Flattening loses fonts and pictures that the page inherits. A copy owns them.
+                fresh = stack.enter_context(contextlib.closing(pdfium.PdfDocument(content)))
+                fresh.init_forms()
+                fresh[index].close()  # Gives the fields their appearances.
+                copy = stack.enter_context(contextlib.closing(pdfium.PdfDocument.new()))
+                copy.import_pages(fresh, [index])
+                _prepare(page := copy[0], [])
+                page = _flatten(copy, 0, page, [])
         yield page, warnings
+
+
+def _flatten(
+    document: pdfium.PdfDocument, index: int, page: pdfium.PdfPage, warnings: list[str]
+) -> pdfium.PdfPage:
+    """Closes the page, and opens it again. The file stays as it is."""
+    # Flattening forgets a size that the page inherits, and takes US Letter.
+    box = page.get_bbox()
+    page.set_mediabox(*box)
+    page.set_cropbox(*box)
+    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_FAIL:
+        warnings.append("The page's form fields and annotations could not be read.")
+    page.close()
+    return document[index]
+
+
+def _first_objects(page: pdfium.PdfPage) -> list[list[float]]:
+    """Enough of the page's content to tell whether it changed."""
+    count, handle = min(raw.FPDFPage_CountObjects(page), 500), calls.handle(calls.address(page.raw))
+    return [calls.bounds(calls.page_object(handle, index)) for index in range(count)]
 
 
 def _prepare(page: pdfium.PdfPage, warnings: list[str]) -> bool:

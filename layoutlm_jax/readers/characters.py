@@ -65,6 +65,21 @@ def read(canvas: Canvas) -> tuple[Characters, set[int]]:
     return characters, skipped
 
 
+def read_apart(canvas: Canvas, runs: set[int]) -> Characters:
+    """As `read`, but these runs and the others cannot see each other.
+
+    PDFium drops a character that falls on the same character of another run.
+    """
+    parts = []
+    for shown in (runs, set(canvas.runs) - runs):
+        canvas.show(shown)
+        parts.append(_read(canvas)[0])
+    both = Characters(*map(np.concatenate, zip(*parts, strict=True)))
+    drawn = {run: place for place, run in enumerate(canvas.runs)}
+    order = np.argsort([drawn.get(run, 0) for run in both.runs.tolist()], kind="stable")
+    return Characters(*(column[order] for column in both))
+
+
 def _read(canvas: Canvas) -> tuple[Characters, set[int]]:
     with contextlib.closing(canvas.page.get_textpage()) as text_page:
         text, codes = calls.handle(calls.address(text_page.raw)), _codes(text_page)

@@ -21,12 +21,12 @@ def recognises(content: bytes) -> bool:
     return re.search(rb"""class\s*=\s*["']?[\w ]{0,80}\bocr_page\b""", content) is not None
 
 
-def parse(content: bytes) -> list[Page]:
+def parse(content: bytes, least_confidence: float = -math.inf) -> list[Page]:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise LayoutLMError("the hOCR is not UTF-8. Save it as UTF-8.") from error
-    parser = _Parser()
+    parser = _Parser(least_confidence)
     parser.feed(text)
     parser.close()
     if any(element.role == "page" for element in parser.open):
@@ -50,8 +50,9 @@ class _Element:
 
 
 class _Parser(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, least_confidence: float) -> None:
         super().__init__()
+        self.least_confidence = least_confidence
         self.pages: list[Page] = []
         self.unsure: list[str] = []
         self.open = [_Element("")]
@@ -117,7 +118,7 @@ class _Parser(HTMLParser):
                 page = dataclasses.replace(page, warnings=(warning,))
             self.pages.append(page)
             self._words, self.unsure = [], []
-        elif len(self._words) == element.first_word:
+        elif len(self._words) == element.first_word and element.confidence >= self.least_confidence:
             # A word's characters may have an element each, with line breaks between them.
             text = "".join(map(str.strip, texts) if element.role == "word" else texts)
             self._words.append(ocr_words.Word(text, element.box, element.turns, element.tilt))

@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
+import hashlib
 import logging
 import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from layoutlm_jax.document import GRID, Page, Style
 from layoutlm_jax.files import PathLike
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 
 # With no more typed words than this, the rest of a page may be letters drawn as shapes.
 FEW_WORDS = 40
+_MARGIN = 30  # Pixels.
+_RECENT = 32
+recent_pictures: dict[tuple, Page] = {}
 
 
 def read_pdf(path: PathLike, language: str) -> Iterator[Page]:
@@ -81,13 +85,32 @@ def _recognised(
 ) -> Page | None:
     """OCR of these areas, with no typed text but these runs. None if they are blank."""
     scale = scans.suitable_scale(canvas.width, canvas.height, 300 / 72)
-    whole = canvas.render(runs, canvas.box, scale)
-    pixels = np.full_like(whole, 255)
-    for area in areas:
-        geometry.window(pixels, area * scale)[:] = geometry.window(whole, area * scale)
+    corners = np.array(areas)
+    around = np.concatenate([corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])
+    drawn = canvas.render(runs, around, scale)
+    pixels = np.full_like(drawn, 255)
+    for area in (corners - around[[0, 1, 0, 1]]) * scale:
+        geometry.window(pixels, area)[:] = geometry.window(drawn, area)
     if pixels.min() == pixels.max():
         return None
-    return scans.recognise(Image.fromarray(pixels), language)
+    if (around == canvas.box).all():
+        return scans.recognise(Image.fromarray(pixels), language)
+    # Tesseract misses text that touches the edge.
+    picture = ImageOps.expand(Image.fromarray(pixels), _MARGIN, int(np.median(pixels[::4, ::4])))
+    seen = _recognised_part(picture, language)
+    boxes = (seen.boxes / GRID * np.tile(picture.size, 2) - _MARGIN) / scale + around[[0, 1, 0, 1]]
+    boxes = (boxes * GRID / np.tile(canvas.box[2:], 2)).clip(0, GRID)
+    return dataclasses.replace(seen, boxes=boxes)
+
+
+def _recognised_part(picture: Image.Image, language: str) -> Page:
+    """A sender's documents repeat their footer, so the last few results are kept."""
+    key = hashlib.sha256(picture.tobytes()).digest(), picture.size, language
+    if key not in recent_pictures:
+        if len(recent_pictures) >= _RECENT:
+            del recent_pictures[next(iter(recent_pictures))]
+        recent_pictures[key] = scans.recognise(picture, language)
+    return recent_pictures[key]
 
 
 def _with_pictures(page: Page, canvas: Canvas, areas: list[np.ndarray], language: str) -> Page:

@@ -34,7 +34,7 @@ def read_pages(
             )
         units = _user_units(document, content)
         for index in range(len(document)):
-            with annotations.flattened(document, index) as (source, warnings):
+            with annotations.flattened(document, index, content) as (source, warnings):
                 unit = units.get(index, 1.0)
                 if not min(source.get_size()) * unit >= 1:
                     raise LayoutLMError(f"page {index + 1} is cropped to nothing. Undo the crop.")

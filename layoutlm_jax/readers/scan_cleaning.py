@@ -6,6 +6,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from layoutlm_jax.readers import geometry
+
 # Degrees. Turning blurs a little, which a smaller tilt is not worth.
 LEAST_TILT = 0.5
 # In pixels, at the sizes that OCR works on: wider than a letter's stroke, and lower than its line.
@@ -28,6 +30,38 @@ def on_white(pixels: np.ndarray, stroke: int) -> np.ndarray:
     pixels = _dark_panels_inverted(pixels, stroke)
     paper = ndimage.grey_closing(pixels, size=stroke)
     return (pixels.astype(np.uint16) * 255 // np.maximum(paper, _DARK // 2)).astype(np.uint8)
+
+
+def mark_boxes(labels: np.ndarray) -> np.ndarray:
+    places = ndimage.find_objects(labels)
+    return np.array([(x.start, y.start, x.stop, y.stop) for y, x in places], int).reshape(-1, 4)
+
+
+def letters(ink: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ink's marks, labelled; their boxes; and those that stand in a row as letters do."""
+    labels, _ = ndimage.label(ink, np.ones((3, 3)))
+    boxes = mark_boxes(labels)
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    # Letters may touch, so a mark can be a whole word.
+    sized = np.flatnonzero((low <= heights) & (heights <= high) & (widths < 10 * heights))
+    reach = boxes[sized] + heights[sized, None] * [-0.3, 0, 0.3, 0]
+    first, second = (sized[side] for side in geometry.overlapping(reach))
+    aligned = np.abs(boxes[first, 3] - boxes[second, 3]) < 0.25 * heights[first]
+    return labels, boxes, np.unique(first[aligned & (heights[first] < 2 * heights[second])])
+
+
+def unread(picture: Image.Image, read: np.ndarray) -> Image.Image | None:
+    """The picture with only the rows of letters that are outside these boxes, if it has any."""
+    pixels, height = np.array(picture), np.median(read[:, 3] - read[:, 1])
+    for box in read + height * np.array([-0.15, -0.15, 0.15, 0.15]):
+        geometry.window(pixels, box)[:] = 255
+    _, boxes, found = letters(pixels[::2, ::2] < 150, 0.25 * height, height)
+    if len(found) < 3:
+        return None
+    result = np.full_like(pixels, 255)
+    for box in 2 * boxes[found] + height * np.array([-1, -0.35, 1, 0.35]):
+        geometry.window(result, box)[:] = geometry.window(pixels, box)
+    return Image.fromarray(result)
 
 
 def _dark_panels_inverted(pixels: np.ndarray, stroke: int) -> np.ndarray:

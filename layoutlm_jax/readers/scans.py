@@ -21,6 +21,10 @@ from layoutlm_jax.readers import geometry, hocr, limits, pictures
 FEWEST_PIXELS, MOST_PIXELS = 5_000_000, 16_000_000
 MAX_SIDE = 32_000  # Tesseract's own limit.
 MAX_SECONDS = 600
+# Of 100: the confidence that a word needs which only a second look finds.
+SURE = 70
+# Its page segmentation modes. In the first, it finds out which way up the picture is.
+_WHOLE_PAGE, _SCATTERED = "1", "11"
 
 
 def read_picture(path: PathLike, language: str) -> Iterator[Page]:
@@ -37,7 +41,15 @@ def recognise(picture: Image.Image, language: str) -> Page:
     from layoutlm_jax.readers import scan_cleaning  # SciPy is slow to import.
 
     straight, tilt = scan_cleaning.prepared(picture)
-    page = _tesseract(straight, language)
+    page = _tesseract(straight, language, _WHOLE_PAGE)
+    # Its layout analysis drops lone figures and whole rows without a word.
+    level = page.words and not any(page.turns)
+    if level and (
+        rest := scan_cleaning.unread(straight, page.boxes * np.tile(straight.size, 2) / GRID)
+    ):
+        more = _tesseract(rest, language, _SCATTERED, SURE)
+        words, boxes = [*page.words, *more.words], np.vstack([page.boxes, more.boxes])
+        page = dataclasses.replace(page, words=words, boxes=boxes, turns=())
     if not tilt:
         return page
     boxes = geometry.tilted((page.boxes / GRID - 0.5) * np.tile(straight.size, 2), tilt)
@@ -46,13 +58,12 @@ def recognise(picture: Image.Image, language: str) -> Page:
     return dataclasses.replace(page, boxes=boxes, tilt=tilt + page.tilt, width=width, height=height)
 
 
-def _tesseract(picture: Image.Image, language: str) -> Page:
-    """Tesseract finds out which way up the picture is."""
+def _tesseract(picture: Image.Image, language: str, mode: str, least_confidence: int = -1) -> Page:
     if not re.fullmatch(r"\w[\w/+]*", language):
         raise limits.SetupError(f'"{language}" is no language code. Try "eng" or "fra+eng".')
     pixels = io.BytesIO()
     picture.save(pixels, "PPM")
-    options = ["-l", language, "--psm", "1", "--dpi", "300", "-c", "tessedit_create_hocr=1"]
+    options = ["-l", language, "--psm", mode, "--dpi", "300", "-c", "tessedit_create_hocr=1"]
     try:
         result = subprocess.run(
             ["tesseract", "stdin", "stdout", *options],
@@ -75,7 +86,7 @@ def _tesseract(picture: Image.Image, language: str) -> Page:
             f'Tesseract lacks the language "{missing[1]}". Codes have three letters, as in "fra"; '
             'install one with "apt install tesseract-ocr-CODE" or "brew install tesseract-lang".'
         )
-    pages = [] if result.returncode else hocr.parse(result.stdout)
+    pages = [] if result.returncode else hocr.parse(result.stdout, least_confidence)
     if not pages:
         raise LayoutLMError(f"Tesseract failed: {complaints[-200:]}")
     return pages[0]

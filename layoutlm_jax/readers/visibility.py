@@ -5,8 +5,8 @@ Two small renders, with and without text, settle nearly every character. A run t
 clear trace there, or only where other text is drawn too, is rendered alone, larger and in colour.
 """
 
+import itertools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ CLOSE_UP = 3
 # From this many words on, hidden text that lies on marks is taken for their transcript.
 TRANSCRIPT_WORDS = 20
 _ROUNDS = 4
+_COPY_REACH = 14  # PDFium looks 7 characters back for a copy.
 _NUMBER = re.compile(r"\W*\d+([.,/]\d+)+\W*")
 # Points across a glyph: a few for all, then more for those that the few miss.
 _SAMPLES = [np.linspace(-0.4, 0.4, count, dtype=np.float32) for count in (3, 5)]
@@ -56,19 +57,53 @@ def read(canvas: Canvas) -> Seen:
         # PDFium infers spaces from hidden runs too, and skips a visible copy of one.
         hidden += "".join(map(chr, found.codes[np.isin(found.runs, list(gone))].tolist()))
         canvas.runs = [run for run in canvas.runs if run not in gone]
+    if masking := _masking_runs(found, kept):
+        found = characters.read_apart(canvas, masking)
+        shown = _drawn(canvas, found)
+        transcript = _transcript(canvas, found, shown)
+        kept = shown | transcript
     transcript_runs = set(found.runs[transcript].tolist())
-    return Seen(found.where(kept), skipped, transcript_runs, hidden, [*_cut_numbers(found, kept)])
+    cut_numbers = []
+    for start, end in _cut_words(found, kept):
+        word = found.text(start, end)
+        if _NUMBER.fullmatch(word):
+            cut_numbers.append("".join(itertools.compress(word, kept[start:end])))
+        elif not re.search(r"\d", word) and _is_cut_short(found, kept, start, end):
+            kept[start:end] = True
+    return Seen(found.where(kept), skipped, transcript_runs, hidden, cut_numbers)
 
 
-def _cut_numbers(found: Characters, kept: np.ndarray) -> Iterator[str]:
+def _masking_runs(found: Characters, kept: np.ndarray) -> set[int]:
+    """Runs with a hidden character just where one of the next run's could have been dropped."""
+    hidden = np.flatnonzero(~kept)[:, None]
+    near = (hidden + np.arange(-_COPY_REACH, _COPY_REACH + 1)).clip(0, len(kept) - 1)
+    own, other = found.boxes[hidden], found.boxes[near]
+    # One's edge on the other's far edge, and the same line: across the page or down it.
+    slack = 0.08 * found.sizes[hidden][..., None]
+    touch = (np.abs(own - other[..., [2, 3, 0, 1]]) < slack).any(axis=-1)
+    in_line = (np.abs(own - other) < slack).sum(axis=-1) >= 2
+    masks = touch & in_line & kept[near] & (found.runs[near] != found.runs[hidden])
+    return set(found.runs[hidden[masks.any(axis=1), 0]].tolist())
+
+
+def _cut_words(found: Characters, kept: np.ndarray) -> list[list[int]]:
+    """The start and end of each word that shows only in part."""
     if kept.all():
-        return
+        return []
     starts, ends = _pieces((found.spaces[1:] > 0) | (np.diff(found.runs) != 0))
     counts = np.add.reduceat(kept.astype(int), starts)
-    cut = (counts > 0) & (counts < ends - starts)
-    for start, end in zip(starts[cut], ends[cut], strict=True):
-        if _NUMBER.fullmatch(found.text(start, end)):
-            yield "".join(map(chr, found.codes[start:end][kept[start:end]].tolist()))
+    return np.column_stack([starts, ends])[(counts > 0) & (counts < ends - starts)].tolist()
+
+
+def _is_cut_short(found: Characters, kept: np.ndarray, start: int, end: int) -> bool:
+    """Whether only its end is missing, where nothing else stands. Readers complete such a word."""
+    edge = start + int(kept[start:end].argmin())
+    if kept[edge:end].any():
+        return False
+    tail = merged_boxes(found.ink[edge:end], np.zeros(1, int))[0]
+    tail += _OUTWARDS * [1, 0, 1, 0] * found.sizes[start] / 2
+    others = kept & (found.runs != found.runs[start])
+    return not (others & geometry.inside(geometry.middles(found.ink), tail)).any()
 
 
 def _pieces(breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -107,7 +142,7 @@ def _drawn(canvas: Canvas, found: Characters) -> np.ndarray:
 
 
 def _joined_runs(found: Characters, starts: np.ndarray) -> np.ndarray:
-    """A number for each run, shared with the run before if it goes on from there in one paint.
+    """A number for each run, shared by single letters that go on from each other in one paint.
 
     Some files make each letter a run. Kept apart, narrow ones would need a render each.
     """
@@ -115,6 +150,8 @@ def _joined_runs(found: Characters, starts: np.ndarray) -> np.ndarray:
     slack = 0.2 * found.sizes[starts[1:]]
     joined = (np.abs(after[0] - before[2]) < slack) & (np.abs(after[3] - before[3]) < slack)
     joined &= found.modes[starts[1:]] == found.modes[starts[:-1]]
+    single = np.diff(starts, append=len(found.runs)) == 1
+    joined &= single[1:] & single[:-1]
     if joined.any():
         asked = np.flatnonzero(np.append(joined, False) | np.append(False, joined))
         paints = np.zeros((5, len(starts)), np.int64)
