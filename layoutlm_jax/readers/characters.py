@@ -122,7 +122,7 @@ def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
     text = calls.handle(calls.address(text_page.raw))
     buffer = (ctypes.c_ushort * (2 * count + 1))()
     whole = count and raw.FPDFText_GetText(text_page, 0, count, buffer) == count + 1
-    codes = np.frombuffer(buffer, np.uint16, count).astype(np.uint32)
+    codes = np.frombuffer(memoryview(buffer), np.uint16, count).astype(np.uint32)
     # The page's text, which is quick to get, drops some characters and masks others.
     asked = np.flatnonzero(codes >= 0xFFFD).tolist() if whole else list(range(count))
     codes[asked] = list(map(calls.character_code, repeat(text), asked))

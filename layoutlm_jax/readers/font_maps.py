@@ -51,7 +51,7 @@ def unmapped_words(page: Page) -> list[int]:
 def reading_of(word: str, box: np.ndarray, seen: Page) -> str | None:
     """What OCR found in a word's place, if it agrees with the characters that are known."""
     there = np.flatnonzero(geometry.inside(geometry.middles(seen.boxes), box))
-    found = "".join(seen.words[index] for index in there)
+    found = "".join(seen.words[index] for index in there.tolist())
     # A glyph may be a ligature of up to three letters.
     pattern = "".join(
         f".{{{len(part)},{3 * len(part)}}}" if place % 2 else re.escape(part)

@@ -87,7 +87,7 @@ class _Parser(HTMLParser):
             )
             left, top, right, bottom = map(float, properties["bbox"])
             element.box = left, top, right, bottom
-            element.confidence = float((properties.get("x_wconf") or [100])[0])
+            element.confidence = float((properties.get("x_wconf") or ["100"])[0])
         self.open.append(element)
         self._open_tags[tag] += 1
 

@@ -67,7 +67,7 @@ def shapes_hold_text(canvas: Canvas) -> bool:
     marks = letter_marks(canvas.background)
     for box in canvas.pictures * canvas.scale:
         geometry.window(marks, box)[:] = False
-    return np.count_nonzero(marks) > 8 * MANY_LETTERS and holds_text(canvas, canvas.box)
+    return int(marks.sum()) > 8 * MANY_LETTERS and holds_text(canvas, canvas.box)
 
 
 def _is_emblem(pixels: np.ndarray, scale: float) -> bool:

@@ -97,13 +97,13 @@ def _tilt(picture: Image.Image) -> float:
     """The angle at which the ink falls into the sharpest lines, across the page or down it."""
     factor = math.ceil(math.sqrt(math.prod(picture.size) / _TILT_PIXELS))
     small = np.asarray(picture.reduce(factor))
-    y, x = np.nonzero(small < 0.7 * ndimage.grey_closing(small, size=7))
-    if len(x) < 200:
+    rows, columns = np.nonzero(small < 0.7 * ndimage.grey_closing(small, size=7))
+    if len(rows) < 200:
         return 0.0
     random = np.random.default_rng(0)
-    chosen = random.permutation(len(x))[:_TILT_POINTS]
+    chosen = random.permutation(len(rows))[:_TILT_POINTS]
     # Points on the pixel grid would line up at 0 and 45 degrees by themselves.
-    x, y = (values[chosen] + random.random(len(chosen)) for values in (x, y))
+    x, y = (values[chosen] + random.random(len(chosen)) for values in (columns, rows))
 
     def sharpness(degrees: float) -> float:
         angle = math.radians(degrees)

@@ -85,7 +85,9 @@ def words(found: Characters, level: np.ndarray) -> Words:
         if not sure:
             warnings = [f'Small digits were read as cents, as in "{texts[word]}".']
     if not text.isascii() and RIGHT_TO_LEFT.search(text):
-        texts = [_in_script_order(*word, level) for word in zip(texts, starts, strict=True)]
+        texts = [
+            _in_script_order(*word, level) for word in zip(texts, starts.tolist(), strict=True)
+        ]
     # PDFium gives a character past U+FFFF as two halves, which UTF-16 joins.
     text = " ".join(texts).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)

@@ -29,7 +29,7 @@ def read(canvas: Canvas, number: int) -> Page:
     size = np.array([canvas.width, canvas.height] * 2)
     fields = {"number": number, "width": canvas.width, "height": canvas.height}
     if not len(found.codes):
-        return Page([], np.zeros((0, 4)), warnings=warnings, **fields)  # type: ignore[arg-type]
+        return Page([], np.zeros((0, 4)), warnings=warnings, **fields)
 
     slopes = geometry.off_square(found.angles)
     tilt = float(np.sort(slopes)[len(slopes) // 2])
@@ -56,7 +56,7 @@ def read(canvas: Canvas, number: int) -> Page:
         turns=turns[starts][kept].tolist(),
         tilt=tilt,
         warnings=(*warnings, *guesses),
-        **fields,  # type: ignore[arg-type]
+        **fields,
     )
 
 

@@ -256,8 +256,8 @@ def _transcript(canvas: Canvas, found: Characters, shown: np.ndarray) -> np.ndar
         elif stencils[starts[word]]:
             result[starts[word] : ends[word]] = word in lettered
     # Text that is really drawn wins over a transcript of the same place.
-    word, other = geometry.overlapping(boxes)
-    covered = shown[starts[other]] & geometry.inside(geometry.middles(boxes)[word], boxes[other])
-    alike = found.sizes[starts[other]] < 2 * found.sizes[starts[word]]
-    result[geometry.ranges(starts[word[covered & alike]], ends[word[covered & alike]])[1]] = False
+    own, other = geometry.overlapping(boxes)
+    covered = shown[starts[other]] & geometry.inside(geometry.middles(boxes)[own], boxes[other])
+    alike = found.sizes[starts[other]] < 2 * found.sizes[starts[own]]
+    result[geometry.ranges(starts[own[covered & alike]], ends[own[covered & alike]])[1]] = False
     return result

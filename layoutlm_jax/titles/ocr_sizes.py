@@ -43,7 +43,8 @@ def _by_width(page: Page) -> dict[int, float]:
         return {}
     page = upright(page)
     level = np.array([index for index in recognised if not page.turns[index]], int)
-    sizes, short = {}, []
+    sizes: dict[int, float] = {}
+    short = []
     for phrase in find_phrases(page.boxes[level], page.width / page.height):
         indices = level[phrase].tolist()
         text = " ".join(page.words[index] for index in indices)
