@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from layoutlm_jax import read
+from layoutlm_jax import LayoutLMError, read
+from layoutlm_jax.readers import visibility
 from tests.pdf_files import text, write_pdf
 
 LAYER = {
@@ -105,6 +106,12 @@ def test_amount_typed_over_the_covered_end_of_a_line_is_whole(page_of, typed):
 def test_number_that_is_cut_off_is_named(page_of):
     page = page_of(f"q 0 0 78 800 re W n {text('1,185.40', 60, font='C')} Q")
     assert page.words == ("1,1",) and '"1,1"' in page.warnings[0]
+
+
+def test_too_much_hidden_text_is_refused(page_of, monkeypatch):
+    monkeypatch.setattr(visibility, "MAX_CLOSE_UPS", 5)
+    with pytest.raises(LayoutLMError, match=r"a\.pdf: .*over 5 pieces"):
+        page_of(f"1 g {PAYSLIP}")
 
 
 def slanted(words, degrees, size, x=70, y=640):

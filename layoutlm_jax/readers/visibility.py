@@ -13,6 +13,7 @@ import numpy as np
 from pypdfium2 import raw
 
 from layoutlm_jax.document import merged_boxes
+from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers import characters, geometry
 from layoutlm_jax.readers import pdfium_calls as calls
 from layoutlm_jax.readers.canvas import Canvas
@@ -25,6 +26,7 @@ SMALLEST, BLUR = 1.5, 0.75
 # A glyph that shows less of its height or width than this is a sliver.
 SLIVER = 0.35
 CLOSE_UP = 3
+MAX_CLOSE_UPS = 20_000
 # From this many words on, hidden text that lies on marks is taken for their transcript.
 TRANSCRIPT_WORDS = 20
 _ROUNDS = 4
@@ -133,7 +135,13 @@ def _drawn(canvas: Canvas, found: Characters) -> np.ndarray:
         shown[tested] = _traced(drawn, canvas.background, places, runs)
     if len(left := np.flatnonzero(tested & ~shown)):
         left = left[np.argsort(found.runs[left], kind="stable")]
-        for group in np.split(left, np.flatnonzero(np.diff(found.runs[left])) + 1):
+        cuts = np.flatnonzero(np.diff(found.runs[left])) + 1
+        if len(cuts) >= MAX_CLOSE_UPS:
+            raise LayoutLMError(
+                f"a page has over {MAX_CLOSE_UPS:,} pieces of text that are hidden or overlap. "
+                "Save it as a picture."
+            )
+        for group in np.split(left, cuts):
             run = int(found.runs[group[0]])
             shown[group] = _drawn_alone(canvas, run, ink[group], found.boxes[group])
     # A glyph that no font here has cannot be tested. It goes with the rest of its run.
