@@ -103,6 +103,13 @@ def test_amount_typed_over_the_covered_end_of_a_line_is_whole(page_of, typed):
     assert page_of(line + text(typed, 84, font="C")).words == ("Due", typed)
 
 
+def test_word_cut_by_the_next_cell_is_completed_but_a_corrected_one_is_not(page_of):
+    cut = f"q 0 0 78 800 re W n {text('Smith', 60, font='C')} Q "
+    page = page_of(cut + text("742.10", 79.5, font="C"))
+    assert page.words == ("Smith", "742.10") and page.boxes[0, 2] <= page.boxes[1, 0]
+    assert "".join(page_of(cut + text("les", 78, font="C")).words) == "Smiles"
+
+
 def test_number_that_is_cut_off_is_named(page_of):
     page = page_of(f"q 0 0 78 800 re W n {text('1,185.40', 60, font='C')} Q")
     assert page.words == ("1,1",) and '"1,1"' in page.warnings[0]

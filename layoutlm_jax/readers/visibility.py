@@ -70,8 +70,8 @@ def read(canvas: Canvas) -> Seen:
         word = found.text(start, end)
         if _NUMBER.fullmatch(word):
             cut_numbers.append("".join(itertools.compress(word, kept[start:end])))
-        elif not re.search(r"\d", word) and _is_cut_short(found, kept, start, end):
-            kept[start:end] = True
+        elif not re.search(r"\d", word):
+            _complete(found, kept, start, end)
     return Seen(found.where(kept), skipped, transcript_runs, hidden, cut_numbers)
 
 
@@ -97,15 +97,14 @@ def _cut_words(found: Characters, kept: np.ndarray) -> list[list[int]]:
     return np.column_stack([starts, ends])[(counts > 0) & (counts < ends - starts)].tolist()
 
 
-def _is_cut_short(found: Characters, kept: np.ndarray, start: int, end: int) -> bool:
-    """Whether only its end is missing, where nothing else stands. Readers complete such a word."""
+def _complete(found: Characters, kept: np.ndarray, start: int, end: int) -> None:
+    """Keeps the missing end of a word, as a reader supplies it, within the box of what shows."""
     edge = start + int(kept[start:end].argmin())
-    if kept[edge:end].any():
-        return False
-    tail = merged_boxes(found.ink[edge:end], np.zeros(1, int))[0]
-    tail += _OUTWARDS * [1, 0, 1, 0] * found.sizes[start] / 2
-    others = kept & (found.runs != found.runs[start])
-    return not (others & geometry.inside(geometry.middles(found.ink), tail)).any()
+    # Other text that goes on from the very spot is a correction, and not the next cell.
+    there = np.abs(found.boxes[:, ::3] - found.boxes[edge, ::3]) < 0.05 * found.sizes[edge]
+    if not (kept[edge:end].any() or (kept & there.all(axis=1)).any()):
+        kept[edge:end], found.boxes[edge:end] = True, found.boxes[edge - 1]
+        found.spaces[end : end + 1] = characters.TYPED_SPACE
 
 
 def _pieces(breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
