@@ -2,21 +2,39 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from layoutlm_jax.data_pipelines.masking import mask
-from layoutlm_jax.document import Page
+from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding.packing import Packing
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.encoding.windows import NO_WORD, Window
+from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.training.objectives import IGNORED, MaskedBatch, TaggedBatch
+from layoutlm_jax.training.own_objective import TargetBatch
 
 # A window, and what the model should answer at each of its tokens.
 Example = tuple[Window, np.ndarray]
+
+
+class Ordered(Sequence[Document]):
+    """Stored pages in the order that a model reads their words."""
+
+    def __init__(self, pages: Any, pipeline: PipelineConfig) -> None:
+        self._pages, self._pipeline = pages, pipeline
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._pipeline.ordered(self._pages[index])
+
+    def groups(self) -> list[str]:
+        return self._pages.groups()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,3 +105,43 @@ class MaskingBatcher(Batcher):
             np.int32
         )
         return MaskedBatch(packing.inputs(), positions, np.take_along_axis(targets, positions, 1))
+
+
+@dataclasses.dataclass(frozen=True)
+class KindBatcher(Batcher):
+    """The top of each page, with the label of the page's gold span."""
+
+    def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
+        kind = np.array(self.pipeline.labels.index(page.gold[0].label))
+        return [(self.windows(page)[0], kind)]
+
+    def rows(self, examples: Sequence[Example], multiple: int) -> MaskedBatch:
+        packing = Packing([window for window, _ in examples], self.pipeline.window, multiple)
+        positions, slots = packing.first_tokens()
+        targets = np.full_like(positions, IGNORED)
+        targets[slots] = [kind for _, kind in examples]
+        return MaskedBatch(packing.inputs(), positions, targets)
+
+
+@dataclasses.dataclass(frozen=True)
+class TargetBatcher(Batcher):
+    """`targets` gives a page's targets, one a word. `blank` is such an array for no words."""
+
+    targets: Callable[[Page], Any]
+    blank: np.ndarray
+
+    def examples(self, page: Page, generator: np.random.Generator) -> list[Example]:
+        targets = np.asarray(self.targets(page)) if page.words else self.blank
+        if targets.shape != (wanted := (len(page.words), *self.blank.shape[1:])):
+            raise LayoutLMError(
+                f"The task's targets have the shape {targets.shape}. Give one a word: {wanted}."
+            )
+        return [(window, targets[window.words]) for window in self.windows(page)]
+
+    def rows(self, examples: Sequence[Example], multiple: int) -> TargetBatch:
+        packing = Packing([window for window, _ in examples], self.pipeline.window, multiple)
+        counted = packing.spread([window.words != NO_WORD for window in packing.windows])
+        zero = 0.0 if self.blank.dtype.kind == "f" else 0
+        targets = packing.spread([each for _, each in examples], zero, self.blank.shape[1:])
+        targets[counted == 0] = 0
+        return TargetBatch(packing.inputs(), targets, counted)

@@ -83,11 +83,15 @@ def to_example(document: Document, page: Page) -> dict[str, Any]:
         "height": float(page.height),
         "repaired_boxes": page.repaired_boxes,
     }
+    if split := [[*map(page.gold.index, runs)] for runs in page.gold_entities() if runs[1:]]:
+        fields["split_gold"] = split
     return {"page": json.dumps(fields, separators=(",", ":")), "boxes": page.boxes}
 
 
 def from_example(example: Mapping[str, Any]) -> Document:
     fields = json.loads(example["page"])
     name, group, gold = fields.pop("id"), fields.pop("group"), fields.pop("gold")
-    page = Page(boxes=example["boxes"], gold=[Span(*span) for span in gold], **fields)
+    spans = [Span(*span) for span in gold]
+    split = [[spans[index] for index in runs] for runs in fields.pop("split_gold", ())]
+    page = Page(boxes=example["boxes"], gold=spans, split_gold=split, **fields)
     return Document(name, [page], group)

@@ -8,7 +8,7 @@ from collections.abc import Container
 import numpy as np
 from ml_collections import ConfigDict
 
-from layoutlm_jax.data_pipelines import records
+from layoutlm_jax.data_pipelines import datasets, records
 from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.errors import LayoutLMError
 
@@ -30,7 +30,12 @@ def load(data: ConfigDict, split: str, workers: int = 0) -> Pages:
             f"data.validation_groups names {', '.join(unknown)}, which no training page is in. "
             f"The groups have names such as {groups[0] if groups else 'their folders'}."
         )
-    held = np.isin(groups, named) if named else held_out(groups, data.validation_share)
+    if named:
+        held = np.isin(groups, named)
+    elif stratum := getattr(datasets.of(data), "stratum", None):
+        held = _held_out_of_each(groups, [*map(stratum, groups)], data.validation_share)
+    else:
+        held = held_out(groups, data.validation_share)
     return whole[held if split == VALIDATION else ~held]
 
 
@@ -77,6 +82,16 @@ def held_out(groups: list[str], share: float) -> np.ndarray:
             room -= sizes[group]
     chosen = chosen or {min(order, key=sizes.__getitem__)}
     return np.array([group in chosen for group in groups])
+
+
+def _held_out_of_each(groups: list[str], strata: list[str], share: float) -> np.ndarray:
+    """A stratum of one group stays in training."""
+    held = np.zeros(len(groups), bool)
+    for stratum in set(strata):
+        members = np.flatnonzero(np.array(strata) == stratum)
+        if len({*(own := [groups[member] for member in members])}) > 1:
+            held[members] = held_out(own, share)
+    return held
 
 
 def load_to_score(data: ConfigDict, split: str) -> Pages:

@@ -27,6 +27,7 @@ class Statistics:
     shared_groups: int = 0  # That an earlier split has too.
     labels: dict[str, int] = dataclasses.field(default_factory=dict)  # Entities that open with B-.
     stray_labels: dict[str, int] = dataclasses.field(default_factory=dict)  # And with I-.
+    split_entities: int = 0  # Whose words the word order does not keep together.
 
 
 def measure(
@@ -44,7 +45,7 @@ def measure(
             # Files of one name in two splits, each a group of its own, have nothing in common.
             is_alone = document.group in ("", document.id)
             groups.add(f"{name}/{document.id}" if is_alone else document.group)
-            for page in document.pages:
+            for page in pipeline.ordered(document).pages:
                 tokens = sum(map(len, tokenizer.pieces(pipeline.input_words(page))))
                 labelled = {word for span in page.gold for word in range(span.start, span.end)}
                 text = hashlib.blake2b("\0".join(page.words).encode(), digest_size=8).digest()
@@ -56,8 +57,9 @@ def measure(
                 split.repaired_boxes += page.repaired_boxes
                 split.repeated_pages += bool(page.words) and text in earlier_texts
                 texts.add(text)
-                labels.update(span.label for span in page.gold if span.well_formed)
-                strays.update(span.label for span in page.gold if not span.well_formed)
+                for first, *others in page.gold_entities():
+                    (labels if first.well_formed else strays)[first.label] += 1
+                    split.split_entities += bool(others)
         split.groups, split.shared_groups = len(groups), len(groups & earlier_groups)
         split.labels, split.stray_labels = (
             dict(sorted(labels.items())),
@@ -68,7 +70,10 @@ def measure(
     return result
 
 
-def format_statistics(splits: Mapping[str, Statistics], labelled: bool = True) -> str:
+def format_statistics(
+    splits: Mapping[str, Statistics], labelled: bool = True, tagged: bool = True
+) -> str:
+    """`labelled` adds the count of each label, and `tagged` those that only tags have."""
     columns = list(splits.values())
     counts = {
         "pages": "pages",
@@ -84,8 +89,10 @@ def format_statistics(splits: Mapping[str, Statistics], labelled: bool = True) -
     if labelled:
         labels = sorted({label for column in columns for label in column.labels})
         rows += [[label, *(f"{c.labels.get(label, 0):,}" for c in columns)] for label in labels]
+    if labelled and tagged:
         rows += [
             ["entities that open with I-", *(f"{sum(c.stray_labels.values()):,}" for c in columns)],
+            ["entities that the order splits", *(f"{c.split_entities:,}" for c in columns)],
             ["O", *(f"{c.outside_words:,}" for c in columns)],
             ["share of O", *(f"{c.outside_words / max(c.words, 1):.1%}" for c in columns)],
         ]

@@ -12,11 +12,18 @@ _MODULE_OF = {
     "LayoutLMConfig": "models.config",
     "LayoutLMError": "errors",
     "LayoutLMForMaskedLM": "models.heads",
+    "LayoutLMForQuestionAnswering": "models.heads",
+    "LayoutLMForSequenceClassification": "models.heads",
     "LayoutLMForTokenClassification": "models.heads",
+    "LayoutLMWithHead": "models.heads",
     "Page": "document",
+    "Span": "document",
+    "Tokenizer": "encoding.tokenizer",
     "approximate_randomization": "analysis.significance",
     "load": "extraction.extractor",
+    "load_classifier": "inference.classifier",
     "read": "readers.formats",
+    "to_spans": "labels",
 }
 __all__ = list(_MODULE_OF)
 

@@ -1,5 +1,6 @@
 """The one type that readers yield, models annotate, and scorers and writers take."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -57,6 +58,8 @@ class Page:
     runners_up: Sequence[Span] = ()  # Other values of labels that occur once, which were outvoted.
     tilt: float = 0.0  # Degrees clockwise that the lines slope by, where the source tells.
     warnings: Sequence[str] = ()  # What was skipped, cut or guessed in reading this page.
+    # Spans of `gold` that are one entity, whose words the page's order does not keep together.
+    split_gold: Sequence[Sequence[Span]] = ()
 
     def __post_init__(self) -> None:
         words = _checked_words(self.words)
@@ -81,6 +84,13 @@ class Page:
         scaled = box_array(boxes) * GRID / [width, height, width, height]
         return cls(words, scaled, width=width, height=height, **fields)
 
+    def gold_entities(self) -> list[Sequence[Span]]:
+        """Each gold entity as its runs of words. They are the same in every order of the words."""
+        single = collections.Counter(self.gold)
+        split = [runs for runs in self.split_gold if all(run in single for run in runs)]
+        single.subtract(run for runs in split for run in runs)
+        return sorted([*split, *((span,) for span in single.elements())], key=lambda x: x[0].start)
+
     def text(self, span: Span) -> str:
         return " ".join(word for word in self.words[span.start : span.end] if word)
 
@@ -97,6 +107,10 @@ class Document:
     pages: Sequence[Page]
     group: str = ""
     warnings: Sequence[str] = ()  # About the file as a whole. Pages have their own.
+
+    def pages_with_text(self, first: int = 0) -> list[Page]:
+        """The `first` so many, or all."""
+        return [page for page in self.pages if page.words][: first or None]
 
     def page_id(self, page: Page) -> str:
         return self.id if page.number == 1 else f"{self.id}#{page.number}"

@@ -15,7 +15,7 @@ from layoutlm_jax.encoding.packing import Inputs, Packing
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.encoding.windows import encode
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.models import hf
+from layoutlm_jax.models import hf, hf_config
 from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
 from layoutlm_jax.models.initialization import initial_params
 from layoutlm_jax.models.layoutlm import LayoutLM
@@ -32,7 +32,7 @@ HEADS = [LayoutLMForTokenClassification, LayoutLMForMaskedLM]
 def pair(head, folder):
     """A random model of theirs, with no weight left at 0 or 1, and ours loaded from it."""
     torch.manual_seed(0)
-    sizes = {name: getattr(CONFIG, name) for name in hf.SIZES}
+    sizes = {name: getattr(CONFIG, name) for name in hf_config.SIZES}
     theirs = getattr(transformers, head.__name__)(
         transformers.LayoutLMConfig(**sizes, num_labels=5)
     )

@@ -1,6 +1,9 @@
+import collections
+import itertools
 import json
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +13,7 @@ from seqeval.scheme import IOB2
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation.scores import score
+from layoutlm_jax.inference.tag_scheme import TagScheme
 from layoutlm_jax.labels import tag_names, to_spans, to_tags
 from layoutlm_jax.launch import evaluate
 
@@ -69,3 +73,20 @@ def test_evaluate_scores_predictions_against_a_folder_of_pages(tmp_path, capsys)
     answers.write_text(json.dumps(page | {"id": "two", "predicted": ["O", "O"]}))
     with pytest.raises(LayoutLMError, match="same pages"):
         evaluate.main(flags)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 4))
+def test_the_majority_decoder_gives_the_spans_of_over_half_of_all_valid_paths(seed, words):
+    scheme, random = TagScheme(("A", "B"), majority=True), np.random.default_rng(seed)
+    scores = np.log(random.dirichlet([0.3] * 5, words) + 1e-9)
+    own = [word for word in range(words) if word == 0 or random.random() < 0.8]
+    for word in sorted({*range(words)} - {*own}):
+        scores[word] = scheme.continued(scores[word - 1])
+    weights, total, edges = collections.Counter(), 0.0, [*own, words]
+    for path in itertools.product(range(5), repeat=len(own)):
+        spans = to_spans([scheme.names[tag] for tag in path])
+        if all(span.well_formed for span in spans):
+            total += (weight := np.exp(scores[own, list(path)].sum()))
+            weights.update({(x.label, edges[x.start], edges[x.end]): weight for x in spans})
+    expected = {span: weight / total for span, weight in weights.items() if weight > total / 2}
+    assert {span[:3]: span.confidence for span in scheme.decode(scores)} == pytest.approx(expected)

@@ -11,8 +11,8 @@ from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute, read_json
-from layoutlm_jax.readers.order import upright
-from layoutlm_jax.readers.reorder import in_reading_order
+from layoutlm_jax.readers.order import reading_order, upright
+from layoutlm_jax.readers.reorder import reordered
 
 _FOLDERS = {"train": "training_data", "test": "testing_data"}
 
@@ -39,15 +39,15 @@ def _read(forms: Sequence[epath.Path], word_order: str) -> Iterator[Document]:
     for form in forms:
         entities = read_json(form)
         try:
-            page = _page(entities["form"], form)
+            with _scan(form).open("rb") as file:
+                page = form_page(entities["form"], Image.open(file).size, word_order)
         except (LayoutLMError, KeyError, TypeError) as error:
             raise LayoutLMError(f"{form} is not a FUNSD annotation: {error}") from error
-        yield Document(
-            form.stem, [upright(in_reading_order(page)) if word_order == "reading" else page]
-        )
+        yield Document(form.stem, [page])
 
 
-def _page(entities: list[dict], form: epath.Path) -> Page:
+def form_page(entities: list[dict], size: tuple[float, float], word_order: str) -> Page:
+    """The words of a form's entities, with their own boxes and not the entities'."""
     words: list[dict] = []
     spans = []
     for entity in entities:
@@ -56,7 +56,6 @@ def _page(entities: list[dict], form: epath.Path) -> Page:
         if written and entity["label"] != "other":
             spans.append(Span(entity["label"].upper(), len(words), len(words) + len(written)))
         words += written
-    with _scan(form).open("rb") as file:
-        size = Image.open(file).size
     texts, boxes = [word["text"] for word in words], [word["box"] for word in words]
-    return Page.from_pixels(texts, boxes, *size, gold=spans)
+    page = Page.from_pixels(texts, boxes, *size, gold=spans)
+    return upright(reordered(page, reading_order(page))) if word_order == "reading" else page

@@ -22,6 +22,7 @@ MAX_SYSTEMS = 50
 # The first is the default.
 _MEASURES: dict[str, dict[str, metrics.Measure]] = {
     "pages": {"f1": metrics.f1, "precision": metrics.precision, "recall": metrics.recall},
+    "documents": {"accuracy": metrics.recall},
     "blocks": {"weighted_f1": metrics.weighted_f1, "title_f1": metrics.f1},
 }
 

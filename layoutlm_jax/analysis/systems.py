@@ -24,7 +24,7 @@ _SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 
 
 class Items(NamedTuple):
-    """The pages or text blocks that a system was scored on, in the order of their ids."""
+    """The pages, documents or blocks that a system was scored on, in the order of their ids."""
 
     unit: str
     ids: list[str]
@@ -128,10 +128,10 @@ def read_items(run: RunFolder) -> Items:
     first = next(files.read_json_lines(run.predictions), None)
     if first is None:
         raise LayoutLMError(f"{run.predictions} is empty. Run `train` again to write it.")
-    is_titles = isinstance(first, dict) and isinstance(first.get("gold"), int)
-    rows = _block_rows(run.predictions) if is_titles else _page_rows(run.predictions)
-    ids, groups, counts = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
-    unit = "blocks" if is_titles else "pages"
+    gold = first.get("gold") if isinstance(first, dict) else None
+    unit = "blocks" if isinstance(gold, int) else "documents" if isinstance(gold, str) else "pages"
+    read = {"blocks": _block_rows, "documents": _document_rows, "pages": _page_rows}[unit]
+    ids, groups, counts = zip(*sorted(read(run.predictions), key=lambda row: row[0]), strict=True)
     return Items(unit, list(ids), list(groups), np.array(counts, dtype=float))
 
 
@@ -158,6 +158,16 @@ def _page_rows(path: epath.Path) -> list[tuple[str, str, tuple[int, ...]]]:
         for page in document.pages
         for counts in [count_page(page)]
     ]
+
+
+def _document_rows(path: epath.Path) -> list[tuple[str, str, tuple[int, ...]]]:
+    try:
+        return [
+            (line["id"], line.get("group", ""), (int(line["gold"] == line["predicted"]), 1, 1))
+            for line in files.read_json_lines(path)
+        ]
+    except (KeyError, TypeError) as error:
+        raise LayoutLMError(f'{path}: give each line "id", "gold" and "predicted".') from error
 
 
 def _block_rows(path: epath.Path) -> list[tuple[str, str, tuple[int, ...]]]:

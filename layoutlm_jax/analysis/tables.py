@@ -92,6 +92,8 @@ def scores_table(systems: Sequence[System], title: str = "Scores") -> Table:
     note = "Mean ± sample standard deviation over seeds." if several else ""
     if unfinished := sum(system.unfinished for system in systems):
         note += f" {unfinished} unfinished or failed runs are left out."
+    warnings = (x for system in systems for run in system.scores for x in run.get("warnings", ()))
+    note += "".join(f" Warning: {warning}" for warning in dict.fromkeys(warnings))
     return Table(title, ["System", "Seeds", *map(HEADINGS.__getitem__, metrics)], rows, note)
 
 

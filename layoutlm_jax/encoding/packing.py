@@ -68,6 +68,17 @@ class Packing:
             self.spread([window.features for window in windows], trailing=(COLUMNS,)),
         )
 
+    def first_tokens(self) -> tuple[Int[np.ndarray, "rows slots"], tuple[np.ndarray, np.ndarray]]:
+        """Where each row's windows start, and each window's row and slot in that array."""
+        rows = np.array([row for row, _ in self.places], int)
+        slots = np.array(
+            [np.count_nonzero(rows[:index] == row) for index, row in enumerate(rows)], int
+        )
+        # Few widths, since each is compiled.
+        at = np.zeros((self.shape[0], 16 * (slots.max(initial=0) // 16 + 1)), np.int32)
+        at[rows, slots] = [tokens.start for _, tokens in self.places]
+        return at, (rows, slots)
+
     def spread(
         self,
         values: Sequence[np.ndarray | int],

@@ -1,14 +1,17 @@
 """Joining gold pages from one place with predicted pages from another."""
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
 from etils import epath
 
-from layoutlm_jax.document import Document
+from layoutlm_jax.document import Document, Page
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation import predictions
 from layoutlm_jax.readers import formats
+from layoutlm_jax.readers.order import reading_order
+from layoutlm_jax.readers.reorder import in_block_order, reordered
 
 
 def paired(gold: str, predicted: str) -> list[Document]:
@@ -24,6 +27,7 @@ def paired(gold: str, predicted: str) -> list[Document]:
     documents = []
     for name, truth in truths.items():
         page, answer = truth.pages[0], answers[name].pages[0]
+        page = next((each for each in _orders(page) if each.words == answer.words), page)
         if page.words != answer.words:
             raise LayoutLMError(
                 f"The page {name} has other words, or another word order, in {predicted} than in "
@@ -32,6 +36,13 @@ def paired(gold: str, predicted: str) -> list[Document]:
         page = dataclasses.replace(page, predicted=answer.predicted)
         documents.append(dataclasses.replace(truth, pages=[page]))
     return documents
+
+
+def _orders(page: Page) -> Iterator[Page]:
+    """The page in each order that a model may have read it in."""
+    yield page
+    yield (page := reordered(page, reading_order(page)))
+    yield in_block_order(page)
 
 
 def _by_id(path: str) -> dict[str, Document]:

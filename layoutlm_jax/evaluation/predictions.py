@@ -10,12 +10,22 @@ from layoutlm_jax.labels import to_spans, to_tags
 
 
 def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[dict[str, Any]]:
-    """Entities are BIO tags, one a word; where they overlap or may, spans."""
+    """Entities are BIO tags, one a word; where tags cannot tell them apart, or may not, spans.
+
+    "split_gold" lists the gold entities of several runs, each run as its start and end.
+    """
 
     def entities(spans: Sequence[Span], page: Page) -> list[Any]:
         words = [word for span in spans for word in range(span.start, span.end)]
-        if overlapping or len(set(words)) < len(words):
-            return [{"label": span.label, "start": span.start, "end": span.end} for span in spans]
+        # A new word order can put an entity that opens with I- right after one of its label.
+        ends = {(span.label, span.end) for span in spans}
+        would_join = any(span[:2] in ends and not span.well_formed for span in spans)
+        if overlapping or would_join or len(set(words)) < len(words):
+            return [
+                {"label": span.label, "start": span.start, "end": span.end}
+                | ({"well_formed": False} if would_join and not span.well_formed else {})
+                for span in spans
+            ]
         return to_tags(spans, len(page.words))
 
     return [
@@ -29,9 +39,18 @@ def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[d
             "gold": entities(page.gold, page),
             "predicted": entities(page.predicted, page),
             "confidences": [round(span.confidence, 6) for span in page.predicted],
+            **({"split_gold": split} if (split := _split_gold(page)) else {}),
         }
         for document in documents
         for page in document.pages
+    ]
+
+
+def _split_gold(page: Page) -> list[dict[str, Any]]:
+    return [
+        {"label": runs[0].label, "runs": [[run.start, run.end] for run in runs]}
+        for runs in page.gold_entities()
+        if len(runs) > 1
     ]
 
 
@@ -42,7 +61,10 @@ def from_line(line: dict[str, Any]) -> Document:
         pairs = zip(predicted, line["confidences"], strict=True)
         predicted = [span._replace(confidence=confidence) for span, confidence in pairs]
     width, height = line.get("size", (GRID, GRID))
-    page = Page(words, line["boxes"], gold, predicted, number=number, width=width, height=height)
+    named = {span[:3]: span for span in gold}
+    split = [[named[x["label"], *run] for run in x["runs"]] for x in line.get("split_gold", ())]
+    fields = {"number": number, "width": width, "height": height, "split_gold": split}
+    page = Page(words, line["boxes"], gold, predicted, **fields)
     name = str(line["id"]).removesuffix(f"#{number}" if number > 1 else "")
     return Document(name, [page], line.get("group", ""))
 
@@ -65,7 +87,10 @@ def read(path: files.PathLike) -> list[Document]:
 
 def _spans(entities: list[Any] | None, words: int) -> list[Span]:
     if not entities or isinstance(entities[0], dict):
-        return [Span(span["label"], span["start"], span["end"]) for span in entities or ()]
+        return [
+            Span(span["label"], span["start"], span["end"], 1.0, span.get("well_formed", True))
+            for span in entities or ()
+        ]
     if len(entities) != words:
         raise LayoutLMError(f"{words} words but {len(entities)} tags. Give one tag a word.")
     return to_spans(entities)

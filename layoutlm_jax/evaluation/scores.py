@@ -1,4 +1,4 @@
-"""Entity-level precision, recall and F1. An entity is right if its label and both ends are."""
+"""Entity-level precision, recall and F1. An entity is right if its label and its words are."""
 
 import collections
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,10 +13,14 @@ from layoutlm_jax.evaluation.metrics import Counts
 def count_labels(page: Page, strict: bool = False) -> dict[str, Counts]:
     """`strict` leaves out entities that open with I-, as seqeval's strict IOB2 mode does."""
 
-    def entities(spans: Sequence[Span]) -> set[tuple[str, int, int]]:
-        return {span[:3] for span in spans if span.well_formed or not strict}
+    def entities(each: Iterable[Sequence[Span]]) -> set[tuple[Any, ...]]:
+        return {
+            (runs[0].label, *(run[1:3] for run in runs))
+            for runs in each
+            if runs[0].well_formed or not strict
+        }
 
-    gold, predicted = entities(page.gold), entities(page.predicted)
+    gold, predicted = entities(page.gold_entities()), entities([span] for span in page.predicted)
     counts: dict[str, Counts] = collections.defaultdict(Counts)
     for entity in gold | predicted:
         found, wanted = int(entity in predicted), int(entity in gold)

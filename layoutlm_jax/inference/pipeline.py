@@ -13,9 +13,10 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tag_scheme import TagScheme
 from layoutlm_jax.readers.order import upright
+from layoutlm_jax.readers.reorder import in_block_order
 
 FORMAT_VERSION = 2
-DECODERS = ("viterbi", "argmax", "one_value")
+DECODERS = ("viterbi", "argmax", "one_value", "majority")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +36,9 @@ class PipelineConfig:
     mark_largest_amount: bool = False
     decoder: str = "viterbi"
     schema: Schema = dataclasses.field(default_factory=Schema)
+    blocks: bool = False  # The lines of a block are read one after another.
+    first_pages: int = 0  # Of a document, those that a classifier reads; 0 for all.
+    fold_capitals: bool = False  # RECHNUNG is read as Rechnung.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "input_rules", self.input_rules or input_rules.LATEST)
@@ -46,16 +50,29 @@ class PipelineConfig:
 
     @property
     def scheme(self) -> TagScheme:
-        return TagScheme(self.labels, self.overlapping)
+        return TagScheme(self.labels, self.overlapping, self.decoder == "majority")
+
+    @property
+    def classes(self) -> Sequence[str]:
+        """The names of the head's outputs, if it has labels."""
+        return self.scheme.names if self.labels and self.task != "classification" else self.labels
 
     @property
     def changes_words(self) -> bool:
-        return self.number_tokens or self.split_joined or self.mark_largest_amount
+        steps = self.number_tokens, self.split_joined, self.mark_largest_amount, self.fold_capitals
+        return any(steps)
+
+    def ordered(self, document: Document) -> Document:
+        """A document as it was read, in the order that the model reads it."""
+        if not self.blocks:
+            return document
+        return dataclasses.replace(document, pages=list(map(in_block_order, document.pages)))
 
     def split_words(self, document: Document) -> Document:
         """The document in the words that get tags. Entities count these words."""
-        rules = input_rules.of(self.input_rules)
-        return preprocessing.split_joined(document, rules) if self.split_joined else document
+        if self.split_joined:
+            document = preprocessing.split_joined(document, input_rules.of(self.input_rules))
+        return self.ordered(document)
 
     def model_input(self, document: Document) -> Document:
         """What the model is shown of `split_words`' result. Each word keeps its index."""
@@ -67,6 +84,7 @@ class PipelineConfig:
 
     def input_words(self, page: Page) -> Sequence[str]:
         """The words that are tokenized, of a page from `model_input`."""
+        page = self._folded(page)
         if not (self.number_tokens and page.words):
             return page.words
         return with_number_tokens(page, input_rules.of(self.input_rules)).texts.tolist()
@@ -74,7 +92,17 @@ class PipelineConfig:
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """Of a page from `model_input`."""
         rules = input_rules.of(self.input_rules) if self.number_tokens else None
-        return encode(page, tokenizer, self.window, self.overlap, rules)
+        return encode(self._folded(page), tokenizer, self.window, self.overlap, rules)
+
+    def _folded(self, page: Page) -> Page:
+        """A cased vocabulary spells words in capitals letter by letter. Short ones are acronyms."""
+        if not self.fold_capitals:
+            return page
+        words = [
+            word.title() if word.isupper() and sum(map(str.isalpha, word)) > 3 else word
+            for word in page.words
+        ]
+        return dataclasses.replace(page, words=words)
 
     def to_json(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)

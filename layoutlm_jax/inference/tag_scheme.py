@@ -1,7 +1,7 @@
 """Spans as a tagging head's classes, and the head's output as spans."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -17,10 +17,12 @@ class TagScheme:
     """BIO tags on parallel tracks, each with a softmax of its own.
 
     All labels share one track, unless they are `overlapping`: then each label has its own.
+    With `majority`, decoding gives the spans that are more likely than not.
     """
 
     labels: tuple[str, ...]
     overlapping: bool = False
+    majority: bool = False
 
     @property
     def tracks(self) -> list[Sequence[str]]:
@@ -57,8 +59,11 @@ class TagScheme:
 
     def decode(self, scores: LogProbabilities, valid_only: bool = True) -> list[Span]:
         """The likeliest valid tag sequence, or else each word's likeliest tag."""
-        spans = []
+        spans: list[Span] = []
         for labels, track in zip(self.tracks, np.hsplit(scores, len(self.tracks)), strict=True):
+            if self.majority:
+                spans += _majority_spans(track, labels)
+                continue
             path = _viterbi(track) if valid_only else track.argmax(axis=1)
             for word in np.flatnonzero(is_continuation(track)):
                 path[word] = path[word - 1] + path[word - 1] % 2
@@ -92,6 +97,41 @@ def _viterbi(scores: LogProbabilities) -> Int[np.ndarray, " words"]:
     for word in range(len(scores) - 1, 0, -1):
         path[word - 1] = came_from[word, path[word]]
     return path
+
+
+def _majority_spans(scores: LogProbabilities, labels: Sequence[str]) -> Iterator[Span]:
+    """The spans that over half of the valid paths have, by weight. No two can overlap."""
+    words, classes = scores.shape
+    inside = np.arange(2, classes, 2)
+    # Which tag may follow which: at a word with a token, and at one that continues its neighbour.
+    valid, forced = np.ones((classes, classes)), np.zeros((classes, classes))
+    valid[:, inside], forced[0, 0] = 0, 1
+    for steps in (valid, forced):
+        steps[inside - 1, inside] = steps[inside, inside] = 1
+    continues = is_continuation(scores)
+    weights = np.where(continues[:, None], 1, np.exp(scores.astype(float).clip(-300)))
+
+    # The forward-backward algorithm, with each word's weights scaled so that nothing underflows.
+    forward, backward = np.zeros((words + 1, classes)), np.ones((words, classes))
+    forward[-1, 0] = 1
+    for word in range(words):
+        reached = forward[word - 1] @ (forced if continues[word] else valid) * weights[word]
+        forward[word], weights[word] = reached / reached.sum(), weights[word] / reached.sum()
+    for word in range(words - 1, 0, -1):
+        backward[word - 1] = (forced if continues[word] else valid) @ (
+            weights[word] * backward[word]
+        )
+
+    for start, label in np.argwhere((forward[:-1] * backward)[:, 1::2] > 0.5).tolist():
+        path, tag = forward[start, 1 + 2 * label], 2 + 2 * label
+        so_far = path * backward[start, tag - 1]
+        for end in range(start + 1, words + 1):
+            path *= weights[end, tag] if end < words else 0
+            longer = path * backward[min(end, words - 1), tag]
+            if so_far - longer > 0.5:
+                yield Span(labels[label], start, end, min(float(so_far - longer), 1.0))
+            if (so_far := longer) <= 0.5:
+                break
 
 
 def _probability(span: Span, path: np.ndarray, scores: LogProbabilities) -> float:

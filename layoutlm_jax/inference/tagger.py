@@ -48,7 +48,7 @@ class Tagger:
 
     def log_probabilities(self, inputs: Iterable[Document]) -> Iterator[list[LogProbabilities]]:
         """Of documents that are preprocessed already. Neighbouring documents share rows."""
-        for group in _grouped(inputs):
+        for group in grouped(inputs):
             pages = [page for document in group for page in document.pages]
             scores = (
                 page_scores
@@ -79,7 +79,8 @@ class Tagger:
         return list(map(by_word, pages, windows))
 
 
-def _grouped(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def grouped(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Neighbouring documents, which are enough to fill rows together."""
     group: list[Document] = []
     for document in documents:
         group.append(document)

@@ -30,8 +30,16 @@ class LayoutLMConfig:
     dtype: str = "float32"
     rematerialize: bool = False
     attention_kernel: str = "xla"
+    spacing: bool = False  # Another addition.
+    labels: tuple[str, ...] = ()  # The names of a head's classes, if it has any.
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", tuple(self.labels))
+        if self.labels and len(self.labels) != self.num_labels:
+            raise LayoutLMError(
+                f"There are {len(self.labels)} labels, but num_labels is {self.num_labels}. "
+                "Make the two agree."
+            )
         if min(self.num_hidden_layers, self.num_attention_heads, self.hidden_size) < 1:
             raise LayoutLMError("model.num_layers, num_heads and hidden_size must be at least 1.")
         if self.hidden_size % self.num_attention_heads:

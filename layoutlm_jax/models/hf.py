@@ -1,20 +1,22 @@
 """Our weights under the names and layout of `transformers`, and back."""
 
-import dataclasses
-import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import safetensors
+import safetensors.numpy
 from flax import linen as nn
 from flax import traverse_util
 
 from layoutlm_jax import files
+from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.families import FAMILIES
+from layoutlm_jax.models.hf_config import position_offset
+from layoutlm_jax.models.hf_config import read_config as read_config
+from layoutlm_jax.models.hf_config import to_config as to_config
 
 Params = dict[str, Any]
 Tensors = dict[str, np.ndarray]
@@ -27,6 +29,7 @@ _MODULES = {
     **{axis: [f"{axis}_position_embeddings"] for axis in "xyhw"},
     "norm": ["LayerNorm"],
     "captions": ["captions"],
+    "spacing": ["spacing"],
     "query_key_value": [f"attention.self.{part}" for part in ("query", "key", "value")],
     "relative_bias": ["attention.self.relative_bias"],
     "attention_output": ["attention.output.dense"],
@@ -34,18 +37,40 @@ _MODULES = {
     "intermediate": ["intermediate.dense"],
     "output": ["output.dense"],
     "output_norm": ["output.LayerNorm"],
-    "classifier": ["classifier"],
-    "transform": ["cls.predictions.transform.dense"],
-    "transform_norm": ["cls.predictions.transform.LayerNorm"],
 }
-_OURS_ALONE = ("num_labels", "dtype", "rematerialize", "attention_kernel")
-SIZES = [f.name for f in dataclasses.fields(LayoutLMConfig) if f.name not in _OURS_ALONE]
+_HEADS: dict[tuple[str, ...], str] = {
+    ("vocabulary_bias",): "cls.predictions.bias",
+    ("transform_norm", "scale"): "cls.predictions.transform.LayerNorm.weight",
+    ("transform_norm", "bias"): "cls.predictions.transform.LayerNorm.bias",
+    **{
+        (ours, leaf): f"{theirs}.{suffix}"
+        for ours, theirs in {
+            "classifier": "classifier",
+            "pooler": "layoutlm.pooler.dense",
+            "qa_outputs": "qa_outputs",
+            "transform": "cls.predictions.transform.dense",
+        }.items()
+        for leaf, suffix in (("kernel", "weight"), ("bias", "bias"))
+    },
+}
+POOLER = _HEADS["pooler", "kernel"], _HEADS["pooler", "bias"]
+_WORDS, _POSITIONS = (f"layoutlm.embeddings.{x}_embeddings.weight" for x in ("word", "position"))
+
+
+def in_encoder(path: tuple[str, ...], tree: Params) -> tuple[str, ...]:
+    """`path` as it is in a network with a head, also if `tree` is the encoder's alone."""
+    return path if "layoutlm" in tree or "embeddings" not in tree else ("layoutlm", *path)
+
+
+def is_ours(path: tuple[str, ...]) -> bool:
+    """Whether the weight is the encoder's or that of one of our heads, and not a user's own."""
+    return path in _HEADS or (path[0] == "layoutlm" and path[-2] in _MODULES)
 
 
 def names(path: tuple[str, ...]) -> list[str]:
-    """The tensors that make up the weight at `path` in our tree."""
-    if path == ("vocabulary_bias",):
-        return ["cls.predictions.bias"]
+    """The tensors that make up the weight at `path`. A user's own module keeps Flax's names."""
+    if path in _HEADS or not is_ours(path):
+        return [_HEADS.get(path, ".".join(path))]
     *parents, module, leaf = path
     prefix = "".join(f"{parent.replace('layer_', 'encoder.layer.')}." for parent in parents)
     return [f"{prefix}{name}.{'bias' if leaf == 'bias' else 'weight'}" for name in _MODULES[module]]
@@ -54,12 +79,14 @@ def names(path: tuple[str, ...]) -> list[str]:
 def to_tensors(params: Params) -> Tensors:
     tensors: Tensors = {}
     for path, weight in traverse_util.flatten_dict(jax.device_get(params)).items():
-        parts = np.split(weight.T if path[-1] == "kernel" else weight, len(names(path)))
-        tensors |= dict(zip(names(path), map(np.ascontiguousarray, parts), strict=True))
-    # Neither head uses the pooler, but transformers reports a model without one as incomplete.
+        theirs, weight = names(in_encoder(path, params)), np.asarray(weight)
+        weight = weight.T if path[-1] == "kernel" else weight
+        parts = np.split(weight, len(theirs)) if len(theirs) > 1 else [weight]
+        tensors |= {name: np.asarray(x, order="C") for name, x in zip(theirs, parts, strict=True)}
+    # transformers reports a model without a pooler as incomplete, even where no head uses it.
     width = len(tensors["layoutlm.embeddings.LayerNorm.bias"])
-    tensors["layoutlm.pooler.dense.weight"] = np.zeros((width, width), np.float32)
-    tensors["layoutlm.pooler.dense.bias"] = np.zeros(width, np.float32)
+    tensors.setdefault(POOLER[0], np.zeros((width, width), np.float32))
+    tensors.setdefault(POOLER[1], np.zeros(width, np.float32))
     return tensors
 
 
@@ -67,35 +94,75 @@ def from_tensors(
     tensors: Tensors, model: nn.Module, source: files.PathLike
 ) -> tuple[Params, list[str]]:
     """The weights of `model` that `tensors` holds, and the names of those that it lacks."""
-    found, missing = {}, []
-    for path, wanted in traverse_util.flatten_dict(shapes(model)).items():
-        if absent := [name for name in names(path) if name not in tensors]:
+    found, missing, tree = {}, [], shapes(model)
+    for path, wanted in traverse_util.flatten_dict(tree).items():
+        theirs = names(in_encoder(path, tree))
+        if absent := [name for name in theirs if name not in tensors]:
             missing += absent
             continue
-        parts = [tensors[name].T if path[-1] == "kernel" else tensors[name] for name in names(path)]
-        expected = (*wanted.shape[:-1], wanted.shape[-1] // len(parts))
-        if any(part.shape != expected for part in parts):
+        parts = [tensors[name].T if path[-1] == "kernel" else tensors[name] for name in theirs]
+        fit = len({part.shape for part in parts}) == 1
+        weight = np.concatenate(parts, axis=-1) if len(parts) > 1 and fit else parts[0]
+        if weight.shape != wanted.shape:
             raise LayoutLMError(
-                f"{source}: {names(path)[0]} does not have the size that config.json gives. "
-                "The two files are from different models."
+                f"{source}: {theirs[0]} does not have the size that config.json gives. "
+                "The two files are from different models, or a size was changed on loading."
             )
-        found[path] = np.ascontiguousarray(np.concatenate(parts, axis=-1), dtype=np.float32)
+        found[path] = np.asarray(weight, np.float32, order="C")
+    decoder = tensors.get("cls.predictions.decoder.weight")
+    if "vocabulary_bias" in tree and decoder is not None and (decoder != tensors[_WORDS]).any():
+        raise LayoutLMError(
+            f"{source}: its masked-LM head has word embeddings of its own, and ours shares the "
+            "encoder's. Load it with another head."
+        )
     return traverse_util.unflatten_dict(found), missing
 
 
+def first_params(model: nn.Module, seed: int) -> Params:
+    """As Flax would draw them."""
+    ids, boxes = np.zeros((1, 1), np.int32), np.zeros((1, 1, 4), np.int32)
+    return model.init(jax.random.key(seed), ids, boxes)["params"]
+
+
 def shapes(model: nn.Module) -> Params:
-    ids = np.zeros((1, 1), np.int32)
-    boxes = np.zeros((1, 1, 4), np.int32)
-    return jax.eval_shape(lambda: model.init(jax.random.key(0), ids, boxes))["params"]
+    return jax.eval_shape(lambda: first_params(model, 0))
+
+
+def check_params(model: nn.Module, params: Params) -> None:
+    """Refuses weights that could be saved but not loaded again."""
+    given = traverse_util.flatten_dict(params)
+    for path, wanted in traverse_util.flatten_dict(shapes(model)).items():
+        if path not in given or np.shape(given[path]) != wanted.shape:
+            raise LayoutLMError(
+                f"The variables have no params/{'/'.join(path)} of the shape {wanted.shape}. "
+                'Give this network\'s own, as {"params": ...}.'
+            )
 
 
 def read_tensors(folder: Path) -> Tensors:
-    """A checkpoint's tensors, with other prefixes and old spellings changed to today's."""
+    """A checkpoint's tensors as LayoutLM's would be, whatever its family."""
+    content, stored = read_config(folder), _stored_tensors(folder)
+    family = FAMILIES.get(content["model_type"], FAMILIES["bert"])
+    # The stored names stay too, for a user's own modules. RoBERTa's head outranks its pooler.
+    ranked = sorted(stored, key=lambda name: name.startswith("classifier."))
+    tensors = stored | {family.rename(name): stored[name] for name in ranked}
+    if _POSITIONS in tensors:
+        tensors[_POSITIONS] = tensors[_POSITIONS][position_offset(content) :]
+    # Of two tied tensors, either may be the one that was saved.
+    for tied, name in (("weight", _WORDS), ("bias", "cls.predictions.bias")):
+        if f"cls.predictions.decoder.{tied}" in tensors:
+            tensors.setdefault(name, tensors[f"cls.predictions.decoder.{tied}"])
+    if POOLER[0] in tensors and not tensors[POOLER[0]].any():  # The filler of `to_tensors`.
+        return {name: tensors[name] for name in tensors if name not in POOLER}
+    return tensors
+
+
+def _stored_tensors(folder: Path) -> Tensors:
     tensors: Tensors = {}
     try:
         for shard in sorted(folder.glob("model*.safetensors")):
             with safetensors.safe_open(shard, "numpy") as file:
-                tensors |= {_modern(name): file.get_tensor(name) for name in file.offset_keys()}
+                tensors |= {name: file.get_tensor(name) for name in file.offset_keys()}
     except safetensors.SafetensorError as error:
         raise LayoutLMError(f"{shard} is damaged: {error}. Copy or download it again.") from error
     if not tensors:
@@ -106,31 +173,14 @@ def read_tensors(folder: Path) -> Tensors:
     return tensors
 
 
-def _modern(name: str) -> str:
-    name = re.sub(r"^(.*?\.)??(?=embeddings\.|encoder\.layer\.)", "layoutlm.", name, count=1)
-    name = re.sub(r"^.*\.(?=cls\.predictions\.|classifier\.)", "", name)
-    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace(".beta", ".bias")
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    content = files.read_json(folder / "config.json") if (folder / "config.json").exists() else None
-    if not isinstance(content, dict) or "model_type" not in content:
-        inner = f" Did you mean {folder / 'model'}?" if (folder / "model").is_dir() else ""
-        raise LayoutLMError(f"{folder} is not a model: it has no model's config.json.{inner}")
-    return content
-
-
-def to_config(content: Mapping[str, Any], source: files.PathLike) -> LayoutLMConfig:
-    """Refuses models whose tensors have BERT's names but are used in another way."""
-    supported = {
-        "model_type": ("layoutlm", "bert", "layoutlm-jax"),
-        "hidden_act": ("gelu",),
-        "position_embedding_type": ("absolute",),
-    }
-    for field, values in supported.items():
-        if content.get(field, values[0]) not in values:
-            raise LayoutLMError(
-                f"{source}: {field} is {content[field]!r}. Give a LayoutLM (v1) or BERT checkpoint."
-            )
-    sizes = {name: content[name] for name in SIZES if name in content}
-    return LayoutLMConfig(**sizes, num_labels=len(content.get("id2label") or "01"))
+def write(
+    folder: files.PathLike, tensors: Tensors, content: dict[str, Any], tokenizer: Tokenizer | None
+) -> None:
+    files.write_file(
+        f"{folder}/model.safetensors", safetensors.numpy.save(tensors, {"format": "pt"})
+    )
+    if tokenizer:
+        tokenizer.save(folder)
+        content = content | {"pad_token_id": tokenizer.pad}
+    # Last, so that a folder with a config.json is whole.
+    files.write_json(f"{folder}/config.json", content)

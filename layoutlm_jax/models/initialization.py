@@ -5,56 +5,81 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import jax
 import numpy as np
 from flax import linen as nn
 from flax import traverse_util
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.models import extensions, hf
+from layoutlm_jax.models import extensions, hf, hf_config
+from layoutlm_jax.models.families import FAMILIES
 
 log = logging.getLogger(__name__)
 
+_LAYOUT_TABLES = [(axis, "embedding") for axis in "xyhw"]
 # A table's quarter of the width, its amplitude, and its shortest and longest period.
 _WAVES = {"position": (0, 0.06, (8, 200)), "y": (1, 0.03, (30, 1000)), "x": (2, 0.02, (100, 2000))}
 
 
 def initial_params(
-    model: nn.Module, seed: int, checkpoint: Path | None = None, tags: Sequence[str] = ()
+    model: nn.Module,
+    seed: int,
+    checkpoint: Path | None = None,
+    tags: Sequence[str] = (),
+    blank_layout: bool = False,
 ) -> hf.Params:
-    """`model` takes a checkpoint's first layers, and its tagging head if that has these `tags`."""
-    loaded = traverse_util.flatten_dict(_load(model, checkpoint, tags)) if checkpoint else {}
-    shapes = traverse_util.flatten_dict(hf.shapes(model))
-    return traverse_util.unflatten_dict(
-        {
-            path: loaded[path] if path in loaded else _random(path, wanted.shape, seed)
-            for path, wanted in shapes.items()
-        }
-    )
+    """`model` takes a checkpoint's first layers, and its classifier if that has these `tags`."""
+    if checkpoint is None:
+        return completed(model, {}, seed)
+    named = hf_config.read_config(checkpoint).get("id2label")
+    same = named == {str(index): tag for index, tag in enumerate(tags)}
+    found, new = checkpoint_params(model, hf.read_tensors(checkpoint), checkpoint, same)
+    if any(name.startswith("cls.") for name in new):
+        log.warning("The checkpoint has no masked-LM head, so the head is new and starts random.")
+    return completed(model, found, seed, blank_layout)
 
 
-def _load(model: nn.Module, checkpoint: Path, tags: Sequence[str]) -> hf.Params:
-    content, tensors = hf.read_config(checkpoint), hf.read_tensors(checkpoint)
-    if content.get("id2label") != {str(index): tag for index, tag in enumerate(tags)}:
+def checkpoint_params(
+    model: nn.Module, tensors: hf.Tensors, checkpoint: Path, keep_classifier: bool
+) -> tuple[hf.Params, list[str]]:
+    """The weights that a checkpoint has, and the names of the head's tensors that it lacks."""
+    if not keep_classifier:
         tensors = {name: tensors[name] for name in tensors if not name.startswith("classifier.")}
     params, missing = hf.from_tensors(tensors, model, checkpoint)
 
-    from_bert = content["model_type"] == "bert"
-    encoder = [
-        name
-        for name in missing
-        if name.startswith("layoutlm.") and not extensions.NAMES & {*name.split(".")}
-    ]
-    if lost := [name for name in encoder if not (from_bert and "_position_embeddings" in name)]:
+    family = FAMILIES[hf_config.read_config(checkpoint)["model_type"]]
+    head = [name for name in missing if name in hf.POOLER or not name.startswith("layoutlm.")]
+    encoder = [x for x in missing if x not in head and not extensions.NAMES & {*x.split(".")}]
+    if lost := [x for x in encoder if family.has_layout or "_position_embeddings" not in x]:
         more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
         raise LayoutLMError(
             f"{checkpoint} lacks encoder weights: {', '.join(lost[:20])}{more}. "
-            "Give a whole LayoutLM or BERT checkpoint."
+            "Give a whole checkpoint, and ask for no more layers than it has."
         )
     if encoder:
-        log.info("The checkpoint is a BERT, so the 2D position embeddings are new.")
-    if any(name.startswith("cls.") for name in missing):
-        log.warning("The checkpoint has no masked-LM head, so the head is new and starts random.")
-    return params
+        log.info("The checkpoint is a text encoder, so the 2D position embeddings are new.")
+    return params, head
+
+
+def completed(
+    model: nn.Module, found: hf.Params, seed: int, blank_layout: bool = False
+) -> hf.Params:
+    """`found`, with new weights where it has none. With `blank_layout`, new 2D tables are zero."""
+    tree, params = hf.shapes(model), traverse_util.flatten_dict(found)
+    shapes = traverse_util.flatten_dict(tree)
+    # A user's own modules have their own initializers. Compiling leaves out the others' work.
+    own = [x for x in shapes if x not in params and not hf.is_ours(hf.in_encoder(x, tree))]
+
+    def drawn() -> list[jax.Array]:
+        every = traverse_util.flatten_dict(hf.first_params(model, seed))
+        return [every[path] for path in own]
+
+    params |= zip(own, jax.device_get(jax.jit(drawn)()) if own else (), strict=True)
+    for path in shapes.keys() - params.keys():
+        is_blank = blank_layout and path[-2:] in _LAYOUT_TABLES
+        shape = shapes[path].shape
+        params[path] = np.zeros(shape, np.float32) if is_blank else _random(path, shape, seed)
+    return traverse_util.unflatten_dict({path: params[path] for path in shapes})
 
 
 def _random(path: tuple[str, ...], shape: tuple[int, ...], seed: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The LayoutLM encoder: BERT, with each token's box added to its embedding."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -10,24 +11,31 @@ from jaxtyping import Array, UInt32
 from layoutlm_jax.models import extensions
 from layoutlm_jax.models.arrays import Boxes, Hidden, Ids, LayoutFeatures, Segments, Slots, select
 from layoutlm_jax.models.config import LayoutLMConfig
+from layoutlm_jax.models.input_checks import check_inputs
 from layoutlm_jax.models.kernels.attention import attend
 from layoutlm_jax.models.kernels.dropout import dropout
 from layoutlm_jax.models.layers import Dense, gelu, layer_norm, normal
+from layoutlm_jax.models.pretrained import Pretrained
 
 
-class LayoutLM(nn.Module):
+class LayoutLM(Pretrained):
     """Hidden states of tokens with boxes on the 0-1000 grid.
 
-    Tokens attend to those with the same `segment_ids`, so an attention mask of ones and zeros
-    serves as it is. With `train`, pass `rngs={"dropout": key}`. With `at`, the result has only
-    those tokens of each row, which spares the last layer the others.
+    `attention_mask` and `token_type_ids` are as in transformers. For packed rows, tokens attend
+    only to those with the same `segment_ids`. With `train`, pass `rngs={"dropout": key}`. With
+    `at`, the result has only those tokens of each row, which spares the last layer the others.
+
+    A box or an id that has no embedding is a LayoutLMError. Under `jax.jit`, where values cannot
+    be seen, it gets the nearest one that there is.
 
     `extend` supplies any additions to the published model. Only they read `cues`, the layout
     features.
     """
 
-    config: LayoutLMConfig
     extend: Callable[..., extensions.Extensions] = extensions.from_config
+
+    is_encoder: ClassVar[bool] = True
+    has_labels: ClassVar[bool] = False
 
     @nn.compact
     def __call__(
@@ -38,26 +46,32 @@ class LayoutLM(nn.Module):
         position_ids: Ids | None = None,
         cues: LayoutFeatures | None = None,
         *,
+        attention_mask: Segments | None = None,
+        token_type_ids: Ids | None = None,
         at: Slots | None = None,
         train: bool = False,
     ) -> Hidden:
         config = self.config
+        check_inputs(config, input_ids, bbox, position_ids, token_type_ids)
         if segment_ids is None:
-            segment_ids = jnp.ones_like(input_ids)
+            segment_ids = jnp.ones(input_ids.shape, int)
+        # A hidden token is in no query's segment.
+        keys = segment_ids if attention_mask is None else jnp.where(attention_mask, segment_ids, -1)
         if position_ids is None:
             position_ids = jnp.arange(input_ids.shape[-1])[None]
         shape = (1 + config.num_hidden_layers, 3, 2)
         seeds = jax.random.bits(self.make_rng("dropout"), shape) if train else jnp.zeros(shape)
-        added = self.extend(config, bbox, segment_ids, cues)
+        added = self.extend(config, bbox, keys, cues)
 
-        hidden, words = Embeddings(config, name="embeddings")(input_ids, bbox, position_ids)
+        embeddings = Embeddings(config, name="embeddings")
+        hidden, words = embeddings(input_ids, bbox, position_ids, token_type_ids)
         hidden = added.after_embeddings(hidden, words)
         hidden = dropout(hidden, seeds[0, 0], config.hidden_dropout_prob * train)
         layer = nn.remat(Layer) if config.rematerialize else Layer
         for index in range(config.num_hidden_layers):
             is_last = index == config.num_hidden_layers - 1
             hidden = layer(config, train, added.attention_bias, name=f"layer_{index}")(
-                hidden, segment_ids, at if is_last else None, seeds[1 + index]
+                hidden, (segment_ids, keys), at if is_last else None, seeds[1 + index]
             )
         return hidden
 
@@ -66,20 +80,24 @@ class Embeddings(nn.Module):
     config: LayoutLMConfig
 
     @nn.compact
-    def __call__(self, input_ids: Ids, bbox: Boxes, position_ids: Ids) -> tuple[Hidden, Hidden]:
+    def __call__(
+        self, input_ids: Ids, bbox: Boxes, position_ids: Ids, type_ids: Ids | None
+    ) -> tuple[Hidden, Hidden]:
         """The whole embeddings, and those of the words alone."""
         config = self.config
 
-        def table(name: str, rows: int) -> nn.Embed:
-            return nn.Embed(rows, config.hidden_size, embedding_init=normal, name=name)
+        def table(name: str, rows: int) -> Callable[[Ids], Hidden]:
+            embed = nn.Embed(rows, config.hidden_size, embedding_init=normal, name=name)
+            return lambda ids: embed(jnp.clip(ids, 0, rows - 1))
 
         x, y, height, width = (table(name, config.max_2d_position_embeddings) for name in "xyhw")
         left, top, right, bottom = jnp.unstack(jnp.asarray(bbox), axis=-1)
+        type_ids = jnp.zeros((1, 1), int) if type_ids is None else type_ids
         words = table("word", config.vocab_size)(input_ids)
         text = (
             words
             + table("position", config.max_position_embeddings)(position_ids)
-            + table("token_type", config.type_vocab_size).embedding[0]
+            + table("token_type", config.type_vocab_size)(type_ids)
         )
         layout = (
             x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
@@ -96,7 +114,11 @@ class Layer(nn.Module):
 
     @nn.compact
     def __call__(
-        self, hidden: Hidden, segments: Segments, at: Slots | None, seeds: UInt32[Array, "3 2"]
+        self,
+        hidden: Hidden,
+        segments: tuple[Segments, Segments],
+        at: Slots | None,
+        seeds: UInt32[Array, "3 2"],
     ) -> Hidden:
         config = self.config
         rate, epsilon = config.hidden_dropout_prob * self.train, config.layer_norm_eps
@@ -110,7 +132,7 @@ class Layer(nn.Module):
 
     @nn.nowrap
     def _self_attention(
-        self, hidden: Hidden, segments: Segments, at: Slots | None, seed: Array
+        self, hidden: Hidden, segments: tuple[Segments, Segments], at: Slots | None, seed: Array
     ) -> Hidden:
         config = self.config
         width, heads = config.hidden_size, config.num_attention_heads
@@ -126,7 +148,7 @@ class Layer(nn.Module):
             by_head(key),
             by_head(value),
             self.attention_bias(at),
-            (select(segments, at), segments),
+            (select(segments[0], at), segments[1]),
             seed,
             config.attention_probs_dropout_prob * self.train,
             config.dtype,

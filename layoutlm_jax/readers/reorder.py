@@ -2,44 +2,59 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from layoutlm_jax.document import Page, Span
-from layoutlm_jax.readers.order import reading_order
+from layoutlm_jax.readers.blocks import block_order
+from layoutlm_jax.readers.order import reading_order, upright
 
 log = logging.getLogger(__name__)
 
 
 def in_reading_order(page: Page, name: str = "a page") -> Page:
-    """The page with its words, styles and spans in reading order.
-
-    A span whose words are no longer together becomes one span for each piece, with a warning
-    that starts with `name`.
-    """
-    order = reading_order(page)
-    places = np.argsort(order)
-    gold = [list(_pieces(span, places)) for span in page.gold]
-    if split := [span for span, pieces in zip(page.gold, gold, strict=True) if len(pieces) > 1]:
+    """The page in reading order. A gold entity that this splits gets a warning, after `name`."""
+    page = reordered(page, reading_order(page))
+    if split := page.split_gold:
+        text = " ".join(map(page.text, split[0]))
         log.warning(
-            '%s: reading order splits %d labelled field(s), such as %s "%s". Each piece keeps '
-            'the label. Set data.word_order to "given" to keep the order of the file.',
-            *(name, len(split), split[0].label, page.text(split[0])[:60]),
+            '%s: reading order splits %d labelled field(s), such as %s "%s". Each is still scored '
+            'as one. To keep more whole, see "Word order" in docs/data.md.',
+            *(name, len(split), split[0][0].label, text[:60]),
         )
-    predicted = [piece for span in page.predicted for piece in _pieces(span, places)]
+    return page
+
+
+def in_block_order(page: Page) -> Page:
+    """A page that is in reading order, with the lines of each block moved together."""
+    return reordered(page, block_order(upright(page)))
+
+
+def reordered(page: Page, order: Sequence[int]) -> Page:
+    """The page with the words of these indices, and all that belongs to them.
+
+    A span whose words are no longer together becomes one for each run. `split_gold` says which
+    of the gold ones are one entity, so the gold stays the same.
+    """
+    places = np.argsort(order)
+    gold = [_runs(entity, places) for entity in page.gold_entities()]
+    predicted = [run for span in page.predicted for run in _runs([span], places)]
     return dataclasses.replace(
         page,
         words=[page.words[index] for index in order],
-        boxes=page.boxes[order],
+        boxes=page.boxes[list(order)],
         styles=[page.styles[index] for index in order] if page.styles else (),
         turns=[page.turns[index] for index in order] if page.turns else (),
-        gold=sorted((piece for pieces in gold for piece in pieces), key=lambda span: span.start),
+        gold=sorted((run for runs in gold for run in runs), key=lambda span: span.start),
         predicted=sorted(predicted, key=lambda span: span.start),
+        split_gold=sorted((runs for runs in gold if len(runs) > 1), key=lambda x: x[0].start),
     )
 
 
-def _pieces(span: Span, places: Sequence[int] | np.ndarray) -> Iterator[Span]:
-    moved = np.sort(places[span.start : span.end])
-    for piece in np.split(moved, np.flatnonzero(np.diff(moved) > 1) + 1):
-        yield span._replace(start=int(piece[0]), end=int(piece[-1]) + 1)
+def _runs(entity: Sequence[Span], places: np.ndarray) -> list[Span]:
+    moved = np.sort(np.concatenate([places[span.start : span.end] for span in entity]))
+    return [
+        entity[0]._replace(start=int(run[0]), end=int(run[-1]) + 1)
+        for run in np.split(moved, np.flatnonzero(np.diff(moved) > 1) + 1)
+    ]

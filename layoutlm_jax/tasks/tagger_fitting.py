@@ -9,7 +9,7 @@ import jax
 from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines import records
-from layoutlm_jax.data_pipelines.batching import TaggingBatcher
+from layoutlm_jax.data_pipelines.batching import Ordered, TaggingBatcher
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
 from layoutlm_jax.data_pipelines.datasets import folder
 from layoutlm_jax.data_pipelines.distillation import DistillationBatcher, SoftLabelledPages
@@ -23,6 +23,7 @@ from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.readers import formats
 from layoutlm_jax.tasks import fitting
+from layoutlm_jax.tasks.used_words import UsedWords
 from layoutlm_jax.training.objectives import Distillation, Tagging
 from layoutlm_jax.training.optimizer import Recipe
 from layoutlm_jax.training.run_folder import RunFolder
@@ -40,7 +41,7 @@ def fit_tagger(
     teachers = [_teacher(source, pipeline) for source in config.model.teachers]
     digests = {"pages": training.digest(), "teachers": _digest(teachers)}
 
-    recipe, extras = Recipe(**config.train), []
+    recipe, extras = Recipe.from_config(config.train), []
     steps = recipe.steps(steps_per_epoch(len(training), recipe.batch_size))
     if count := data.generated_payslips:
         generate = functools.partial(payslip.generate_messy, config.seed)
@@ -49,26 +50,31 @@ def fit_tagger(
     if data.unlabelled_dir:
         unlabelled, count = _unlabelled(config, pipeline), config.train.batch_size
         digests["unlabelled pages"] = unlabelled.digest()
-        shuffled = grain.MapDataset.source(unlabelled).shuffle(config.seed)
+        shuffled = grain.MapDataset.source(Ordered(unlabelled, pipeline)).shuffle(config.seed)
         extras.append((shuffled[: steps * count], count))
     fitting.check_data(run, model, digests)
 
     def answered(pages: Sequence[Document]) -> Sequence[Document]:
         return SoftLabelledPages(pages, teachers) if teachers else pages
 
+    # The extra pages are too many to read ahead, so with them every word may be used.
+    words = UsedWords(config, model, () if extras else training)
+    model = words.model
+
     batcher, objective = (
         (DistillationBatcher, Distillation) if teachers else (TaggingBatcher, Tagging)
     )
-    return fitting.fit(
+    trained = fitting.fit(
         config,
         run,
         model,
         objective(model.config),
-        answered(training),
+        answered(Ordered(training, pipeline)),
         batcher(model.tokenizer, model.pipeline, data.empty_window_share),
-        validate,
+        words.validating(validate),
         [Extra(answered(pages), count) for pages, count in extras],
     )
+    return words.restored(trained)
 
 
 def _check(config: ConfigDict, labels: Sequence[str]) -> None:
@@ -96,6 +102,7 @@ def _teacher(source: str, ours: PipelineConfig) -> SavedModel:
         "labels": (theirs.labels, ours.labels),
         "model.overlapping": (theirs.overlapping, ours.overlapping),
         "data.word_order": (theirs.word_order, ours.word_order),
+        "data.blocks": (theirs.blocks, ours.blocks),
         "training from values": (theirs.split_joined, ours.split_joined),
     }.items():
         if their != our:

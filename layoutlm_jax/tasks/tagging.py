@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -20,7 +20,7 @@ from layoutlm_jax.evaluation import scores as entity_scores
 from layoutlm_jax.extraction.declared_fields import declared_schema, judged, with_calibration
 from layoutlm_jax.inference.decoding import decode
 from layoutlm_jax.inference.pipeline import PipelineConfig
-from layoutlm_jax.inference.saved_model import SavedModel
+from layoutlm_jax.inference.saved_model import OWN_HEAD, OwnNetwork, SavedModel
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, Tagger
 from layoutlm_jax.tasks import starting_model
@@ -31,8 +31,13 @@ from layoutlm_jax.training.run_folder import RunFolder
 log = logging.getLogger(__name__)
 
 
-def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
-    pipeline = _pipeline(config)
+def train(
+    config: ConfigDict,
+    run: RunFolder,
+    own_network: OwnNetwork = None,
+    fit: Callable[..., SavedModel] = fit_tagger,
+) -> dict[str, Any]:
+    pipeline = dataclasses.replace(_pipeline(config), task=OWN_HEAD if own_network else "tagging")
     data = splits.for_run(config.data, config.runtime.workers)
     training, validation = data[config.data.train_split], data.get(splits.VALIDATION)
     scored = splits.scored_split(config.data, data)
@@ -46,8 +51,8 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
         return {name: scores[name] for name in ("f1", "precision", "recall")}
 
     pipeline = dataclasses.replace(pipeline, labels=labels, schema=schema)
-    model = starting_model.initial_model(config, tokenizer, pipeline)
-    model = fit_tagger(config, run, model, training, validate if validation else None)
+    model = starting_model.initial_model(config, tokenizer, pipeline, own_network)
+    model = fit(config, run, model, training, validate if validation else None)
     if validation:
         outcomes = [x for page in _tag(model.tagger(), validation) for x in judged(page, schema)]
         model = model.with_pipeline(schema=with_calibration(schema, outcomes))
@@ -57,8 +62,10 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     return scores | {"data": {name: dataclasses.asdict(size) for name, size in sizes.items()}}
 
 
-def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
-    pages, model = splits.load_to_score(config.data, split), SavedModel.load(run.model)
+def evaluate(
+    config: ConfigDict, run: RunFolder, split: str, own_network: OwnNetwork = None
+) -> dict[str, Any]:
+    pages, model = splits.load_to_score(config.data, split), SavedModel.load(run.model, own_network)
     if model.format_version == 1:
         log.warning(
             "This model is of format 1, so it is scored as in its scores.json: without the rule "
@@ -87,6 +94,9 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     if "f1" not in scores:
         return "No split was scored."
     lines = [f"{scores['split']}: {scores['pages']:,} pages", entity_scores.format_scores(scores)]
+    if len(parts := scores.get("parts", {})) > 1:
+        names = ("precision", "recall", "f1")
+        lines.append(entity_scores.score_table([*parts.items()], names, "entities"))
     if "argmax_f1" in scores:
         lines.append(
             f"F1 of each word's likeliest tag, as in papers: {100 * scores['argmax_f1']:.2f}"
@@ -153,6 +163,11 @@ def _score(
     scores = entity_scores.score(tagged) | {"argmax_f1": entity_scores.score(raw)["f1"]}
     unseen = sorted({*scores["per_label"]} - {*model.pipeline.labels})
     scores |= {"split": split, "unseen_labels": unseen, "ms_per_page": _latency(tagger, pages)}
+    if part_of := getattr(datasets.of(config.data), "part_of", None):
+        scores["parts"] = {
+            part: entity_scores.score(page for page in tagged if part_of(page) == part)
+            for part in sorted({*map(part_of, tagged)})
+        }
     if run and run.is_writer:
         lines = predictions.to_lines(tagged, model.pipeline.overlapping)
         files.write_json_lines(run.predictions, lines)

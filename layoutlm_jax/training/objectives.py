@@ -11,7 +11,11 @@ from jaxtyping import Float, Int
 
 from layoutlm_jax.encoding.packing import Inputs, half_with
 from layoutlm_jax.models.config import LayoutLMConfig
-from layoutlm_jax.models.heads import LayoutLMForMaskedLM, LayoutLMForTokenClassification
+from layoutlm_jax.models.heads import (
+    LayoutLMForMaskedLM,
+    LayoutLMForSequenceClassification,
+    LayoutLMForTokenClassification,
+)
 from layoutlm_jax.models.kernels.matmul import with_rounded_kernels
 from layoutlm_jax.training.task import Objective, Params, WeightedSum
 
@@ -42,7 +46,7 @@ class TaggedBatch(NamedTuple):
 
 
 class MaskedBatch(NamedTuple):
-    """Each row has the same number of slots for a chosen token's position and its true id."""
+    """Each row has the same number of slots for a chosen token's position and its true class."""
 
     inputs: Inputs
     positions: Int[np.ndarray, "rows slots"]
@@ -102,6 +106,16 @@ class MaskedLM(LayoutLMObjective):
         return LayoutLMForMaskedLM(self.config).apply(
             {"params": params}, *batch.inputs, at=batch.positions, train=bool(rngs), rngs=rngs
         )
+
+
+@dataclasses.dataclass(frozen=True)
+class Classification(LayoutLMObjective):
+    def loss(self, params: Params, batch: MaskedBatch, key: jax.Array) -> WeightedSum:
+        """Cross-entropy at the first token of each window."""
+        logits: Any = LayoutLMForSequenceClassification(self.config).apply(
+            {"params": params}, *batch.inputs, at=batch.positions, train=True, rngs={"dropout": key}
+        )
+        return _cross_entropy(logits, batch.targets)
 
 
 def _cross_entropy(logits: jax.Array, targets: Any) -> WeightedSum:

@@ -9,10 +9,11 @@ from layoutlm_jax.encoding.layout_features import COLUMNS
 from layoutlm_jax.models.arrays import Bias, Boxes, Hidden, LayoutFeatures, Segments, Slots, select
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.extensions.captions import Captions
+from layoutlm_jax.models.extensions.spacing import Spacing
 from layoutlm_jax.models.extensions.spatial_bias import SpatialBias, pair_features
 
 # The modules' names among the weights. No released checkpoint has them, and they start at zero.
-NAMES = frozenset({"captions", "relative_bias"})
+NAMES = frozenset({"captions", "relative_bias", "spacing"})
 
 AttentionBias = Callable[[Slots | None], Bias]
 
@@ -33,13 +34,15 @@ def from_config(
 ) -> Extensions:
     if features is None:
         features = jnp.zeros((*segments.shape, COLUMNS), int)
-    added = Extensions()
-    if config.captions:
 
-        def with_captions(hidden: Hidden, words: Hidden) -> Hidden:
-            return hidden + Captions(config.dtype, name="captions")(words, features, segments)
+    def after_embeddings(hidden: Hidden, words: Hidden) -> Hidden:
+        if config.captions:
+            hidden += Captions(config.dtype, name="captions")(words, features, segments)
+        if config.spacing:
+            hidden += Spacing(config.hidden_size, config.dtype, name="spacing")(bbox, segments)
+        return hidden
 
-        added = added._replace(after_embeddings=with_captions)
+    added = Extensions(after_embeddings)
     if config.relative_attention:
         pairs = pair_features(bbox, features).astype(config.dtype)
 
