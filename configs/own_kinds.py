@@ -17,8 +17,9 @@ def get_config() -> ConfigDict:
     config.data.box_jitter = 0.1
     config.model.init = base.RELEASED_MODEL
     config.model.num_layers = 4
-    config.train.epochs = 5
-    config.train.max_steps = 1000
+    # About the same time for a hundred pages as for thousands.
+    config.train.epochs = 20
+    config.train.max_steps = 600
     config.train.batch_size = 4
     config.train.learning_rate = 1e-4
     config.train.schedule = "linear"
