@@ -11,5 +11,4 @@ def get_config() -> ConfigDict:
         config.data.languages = ("de", "fr")
     config.data.name = "xfund"
     config.data.dir = base.data_dir("xfund")
-    config.data.validation_share = 0.0
     return config
