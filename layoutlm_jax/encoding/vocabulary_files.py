@@ -15,7 +15,7 @@ _NAMES = ("tokenizer.json", "vocab.txt", "vocab.json")
 def find(source: files.PathLike) -> epath.Path:
     """The vocabulary of a hub name or a folder. A file stands for itself."""
     path = files.absolute(source)
-    if path.suffix in (".json", ".txt", ".model") and not path.is_dir():
+    if path.suffix.lower() in (".json", ".txt", ".model") and not path.is_dir():
         if not path.exists():
             raise LayoutLMError(f"There is no file {source}. Check the tokenizer's path.")
         return path
@@ -25,12 +25,12 @@ def find(source: files.PathLike) -> epath.Path:
 
 
 def definition(file: epath.Path) -> str:
-    if file.suffix == ".model":
+    if file.suffix.lower() == ".model":
         raise ValueError(
             f"{file.name} is not read, but AutoTokenizer's save_pretrained in transformers "
             "makes a tokenizer.json of it"
         )
-    if file.suffix == ".txt":
+    if file.suffix.lower() == ".txt":
         return _wordpiece(file)
     if file.name == "vocab.json":
         bpe = tokenizers.ByteLevelBPETokenizer(str(file), str(Path(file).with_name("merges.txt")))
