@@ -1,4 +1,4 @@
-"""Our recipe for PAYSLIPS. docs/results.md has what each part is worth."""
+"""Our recipe for PAYSLIPS. docs/results.md has its score."""
 
 from ml_collections import ConfigDict
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "prepare": "build a config's records and report on its data",
     "evaluate": "score a run, or predictions against gold",
     "extract": "get checked fields out of documents",
+    "classify": "sort documents by kind",
     "toc": "get the outline of a PDF",
     "sweep": "train many seeds and variations",
     "compare": "test whether systems really differ",

@@ -141,8 +141,10 @@ def _comparison_section(document: Document) -> Section:
 
 def _verdicts(page: Page) -> Iterator[Mark]:
     gold, predicted = ({span[:3]: span for span in spans} for spans in (page.gold, page.predicted))
+    # As in the scores, one run of an entity that the word order splits is not that entity.
+    whole = {runs[0][:3] for runs in page.gold_entities() if len(runs) == 1}
     for key, span in sorted((gold | predicted).items(), key=lambda item: item[1].start):
-        verdict = "missed" if key not in predicted else "right" if key in gold else "wrong"
+        verdict = "missed" if key not in predicted else "right" if key in whole else "wrong"
         text, hue = page.text(span), _VERDICT_HUES[verdict]
         box = page.box(span)
         yield Mark(page.number, box, hue, span.label, text, text, verdict, verdict != "right")

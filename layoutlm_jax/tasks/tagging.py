@@ -44,7 +44,7 @@ def train(
     tokenizer = starting_model.tokenizer(config, training)
     sizes = measure(data, tokenizer, pipeline)
     labels = _labels(config, sizes[config.data.train_split])
-    schema = declared_schema(config.fields.to_dict(), labels)
+    schema = declared_schema(config.fields.to_dict(), labels).with_languages(config.data.language)
 
     def validate(model: SavedModel) -> dict[str, float]:
         scores = entity_scores.score(_tag(model.tagger(model.config.dtype), validation))
