@@ -72,6 +72,9 @@ class PageStream:
             steps = grain.MapDataset.range(step, 2**40).map(rows_of)
             stream = steps.to_iter_dataset(grain.ReadOptions(num_threads=1, prefetch_buffer_size=2))
             if workers:
+                # Rows are small enough for a pipe, and shared memory would outlive a killed run.
+                piped = grain.experimental.DatasetOptions(min_shm_size=2**40)
+                stream = grain.experimental.WithOptionsIterDataset(stream, piped)
                 options = grain.MultiprocessingOptions(num_workers=workers)
                 stream = stream.mp_prefetch(options, end_with_parent)
             with contextlib.ExitStack() as stack:

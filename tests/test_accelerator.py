@@ -1,16 +1,24 @@
 """What only a GPU or TPU would run, as far as a CPU can check it."""
 
 import dataclasses
+import json
+import subprocess
+import sys
 import types
+from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 
+from benchmarks.accelerator import __main__ as benchmark
 from benchmarks.accelerator import estimate
 from benchmarks.accelerator.workload import Workload
 from layoutlm_jax import runtime
+from layoutlm_jax.encoding.packing import Packing
+from layoutlm_jax.encoding.windows import Window
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.inference.jax_backend import JaxBackend
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.kernels import choice, flash_attention, rounding
 from layoutlm_jax.models.kernels.attention import attend
@@ -19,6 +27,13 @@ from tests import small
 
 CONFIG = dataclasses.replace(small.CONFIG, hidden_size=24, attention_probs_dropout_prob=0.2)
 BF16 = dataclasses.replace(CONFIG, dtype="bfloat16")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_compiler():
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.mark.parametrize(("queries", "biased"), [(150, False), (70, True)])
@@ -133,3 +148,50 @@ ENTRY %main (a: bf16[4,8]) -> f32[4] {
   ROOT %sum = (f32[4]{0}, pred[]) fusion(%first), kind=kInput, calls=%fused
 }"""
     assert [*estimate.kernels(hlo)] == [("matmul", 64 + 64), ("other", 64 + 16 + 1)]
+
+
+def test_a_page_is_scored_the_same_alone_and_among_an_accelerators_rows():
+    work = Workload(CONFIG, "tagging", tokens=16)
+    ids, boxes, _, places, features = work.batch(3).inputs
+    pages = [Window(*page) for page in zip(ids, boxes, places, features, strict=True)]
+    backend = JaxBackend(CONFIG, work.params(), 1, "float32")
+    backend.rows_at_once = 4
+    (alone,), among = (backend(Packing(pages[:count], 16, 4)) for count in (1, 3))
+    np.testing.assert_allclose(alone, among[0], atol=1e-5)
+
+
+def rehearse(folder, *flags):
+    command = [sys.executable, "-m", "benchmarks.accelerator", "--small", f"--output={folder}"]
+    result = subprocess.run([*command, *flags], cwd=Path(__file__).parents[1])
+    return result.returncode, json.loads((folder / "report.json").read_text())
+
+
+def test_the_benchmark_rehearses_every_part_on_cpu_devices(tmp_path):
+    status, report = rehearse(tmp_path)
+    assert {name: part for name, part in report["parts"].items() if part["status"] != "ok"} == {}
+    assert (status, report["parts"]["device"]["count"]) == (0, 2)
+    assert report["parts"]["resume"]["bit_identical"]
+    assert report["summary"]["pretraining_times_transformers"] > 0
+
+
+PARTS = """
+import os, time
+raises = lambda small: 1 / 0
+crashes = lambda small: os._exit(9)
+hangs = lambda small: time.sleep(60)
+passes = lambda small: {"report": open(os.environ["REPORT"]).read()}
+"""
+
+
+def test_a_part_that_raises_crashes_or_hangs_does_not_stop_the_next(tmp_path, monkeypatch):
+    (tmp_path / "faulty_parts.py").write_text(PARTS)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("REPORT", str(tmp_path / "report.json"))
+    names = "raises", "crashes", "hangs", "passes"
+    monkeypatch.setattr(benchmark, "PARTS", {name: ("faulty_parts", name) for name in names})
+    monkeypatch.setattr(benchmark, "_SHARE_OF_ONE_PART", 0.02)
+    assert benchmark.main([f"--output={tmp_path}", "--seconds=100"]) == 1
+    parts = json.loads((tmp_path / "report.json").read_text())["parts"]
+    assert [part["status"] for part in parts.values()] == ["failed"] * 3 + ["ok"]
+    for name, cause in zip(names, ("ZeroDivisionError", "crashed", "stopped after"), strict=False):
+        assert cause in parts[name]["why"] and cause in parts["passes"]["report"]

@@ -16,6 +16,7 @@ from layoutlm_jax.training import objectives
 from layoutlm_jax.training.optimizer import Recipe
 
 RECIPE = Recipe(epochs=1, batch_size=80, learning_rate=5e-5)
+SERVED_PAGES = 32
 NETWORKS = {"masked_lm": LayoutLMForMaskedLM, "tagging": LayoutLMForTokenClassification}
 
 
@@ -28,6 +29,8 @@ class Workload:
     )
     task: str = "masked_lm"
     tokens: int = 512
+    pages: int = 80  # In an update.
+    depths: tuple[int, ...] = (1, 2, 6, 12)  # Those of the paper's latency table.
 
     def with_model(self, **fields: Any) -> "Workload":
         return dataclasses.replace(self, config=dataclasses.replace(self.config, **fields))
@@ -68,3 +71,11 @@ class Workload:
     @property
     def _masked(self) -> int:
         return math.ceil(0.15 * self.tokens) + 3 if self.task == "masked_lm" else 0
+
+
+def chosen(small: bool, task: str) -> Workload:
+    if not small:
+        return Workload(task=task, pages=80 if task == "masked_lm" else 16)
+    sizes = {"vocab_size": 99, "hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
+    tiny = Workload(task=task, tokens=24, pages=2, depths=(1,))
+    return tiny.with_model(**sizes, num_hidden_layers=1, max_2d_position_embeddings=1001)

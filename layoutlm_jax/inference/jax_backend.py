@@ -34,9 +34,11 @@ class JaxBackend:
         starts = packing.spread([window.words != NO_WORD for window in packing.windows]) > 0
         lengths, parts = runtime.row_lengths(self._config.hidden_size), []
         for row in range(0, packing.shape[0], rows):
-            part = Inputs(*(array[row : row + rows] for array in inputs))
+            # A page on its own should not wait for rows of padding.
+            end = row + (rows if inputs.segment_ids[1:].any() else 1)
+            part = Inputs(*(array[row:end] for array in inputs))
             length = part.needed_length(lengths)
-            at = half_with(starts[row : row + rows, :length]) if lengths > 1 else None
+            at = half_with(starts[row:end, :length]) if lengths > 1 else None
             parts.append(_forward(self._params, part.cut(length), at, self._config, self._tracks))
         return [row for part in parts for row in np.asarray(part)]
 

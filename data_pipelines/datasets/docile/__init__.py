@@ -3,7 +3,9 @@
 The split "unlabeled" is the unlabelled set. Any other split is listed in SPLIT.json.
 """
 
+import contextlib
 import functools
+import gc
 import logging
 from collections.abc import Iterator, Sequence
 
@@ -152,6 +154,19 @@ def _read(
                 yield document
 
 
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """An OCR file is many small lists with no cycles, and the collector would go over each."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_no_collection()
 def _document(store: Store, id_: str, word_order: str, annotated: bool) -> Document:
     name = f"ocr/{id_}.json"
     pages = docile_ocr.parse(store.load(name), f"{store.path}/{name}").pages
