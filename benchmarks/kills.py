@@ -17,10 +17,9 @@ from pathlib import Path
 
 from layoutlm_jax.launch import cli
 
-_STEPS_A_KILL = 12
-# Checkpoints follow each other so closely that many kills fall in the middle of one.
+_STEPS_A_KILL = 5
 _FIELDS = """data.documents=40 data.eval_split= model.num_layers=1 model.hidden_size=32
-model.vocabulary_size=300 model.dropout=0.1 train.epochs=9999 runtime.checkpoint_minutes=0.001"""
+model.vocabulary_size=300 model.dropout=0.1 train.epochs=9999"""
 _BLOWS = (
     (os.killpg, signal.SIGKILL),  # The machine is lost.
     (os.kill, signal.SIGKILL),  # Out of memory.
@@ -28,8 +27,9 @@ _BLOWS = (
 )
 
 
-def start(workdir: Path, steps: int, workers: int) -> subprocess.Popen[bytes]:
+def start(workdir: Path, steps: int, workers: int, minutes: int = 60) -> subprocess.Popen[bytes]:
     fields = [*_FIELDS.split(), f"train.max_steps={steps}", f"runtime.workers={workers}"]
+    fields.append(f"runtime.checkpoint_minutes={minutes}")
     command = [sys.executable, "-m", "layoutlm_jax.launch.train", "--config=quickstart_pretrain"]
     command += [f"--workdir={workdir}", *(f"--config.{field}" for field in fields)]
     with workdir.with_suffix(".log").open("a") as log:
@@ -52,10 +52,11 @@ def strike(workdir: Path, steps: int, workers: int, moments: random.Random) -> s
     """One start and its end: after a few new steps or, now and then, while it is starting."""
     target = logged(workdir) + moments.randint(1, _STEPS_A_KILL)
     deadline = time.monotonic() + (moments.uniform(0, 10) if moments.random() < 0.2 else 1e9)
-    process, (send, number) = start(workdir, steps, workers), moments.choice(_BLOWS)
+    # It saves at every step, so that many kills fall in the middle of a save.
+    process, (send, number) = start(workdir, steps, workers, 0), moments.choice(_BLOWS)
     while logged(workdir) < target and time.monotonic() < deadline and process.poll() is None:
         time.sleep(0.005)
-    time.sleep(moments.uniform(0, 0.1))
+    time.sleep(moments.uniform(0, 0.5))
     if process.poll() is None:
         send(process.pid, number)
     if process.wait() not in (-number, 128 + number):
@@ -70,7 +71,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--workers", type=int, nargs="+", default=[0, 2])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)
-    steps, moments = 2 * _STEPS_A_KILL * options.kills + 50, random.Random(options.seed)
+    steps, moments = 4 * _STEPS_A_KILL * options.kills + 50, random.Random(options.seed)
     with tempfile.TemporaryDirectory() as folder:
         expected, same = weights(Path(folder, "calm"), steps, 0), []
         for workers in options.workers:
