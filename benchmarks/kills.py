@@ -55,7 +55,7 @@ def strike(workdir: Path, steps: int, workers: int, moments: random.Random) -> s
     # It saves at every step, so that many kills fall in the middle of a save.
     process, (send, number) = start(workdir, steps, workers, 0), moments.choice(_BLOWS)
     while logged(workdir) < target and time.monotonic() < deadline and process.poll() is None:
-        time.sleep(0.005)
+        time.sleep(0.02)
     time.sleep(moments.uniform(0, 0.5))
     if process.poll() is None:
         send(process.pid, number)

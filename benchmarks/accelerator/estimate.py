@@ -64,7 +64,7 @@ def compiled(work: Workload, rows: int, device: Any) -> list[Any]:
 
     params, number = hf.shapes(work.network), np.float32(0)
     state = shapes(parallel.initial_state(params, RECIPE))
-    sums = shapes(parallel.empty_sums(params, 1, flat=False))
+    sums = shapes(parallel.empty_sums(params, 1))
     working = jax.eval_shape(work.objective.working_copy, params)
     programs = parallel.programs(work.objective, RECIPE, [device], flat=False)
     batch, counters = shapes(work.batch(rows), 1), np.zeros((1, 4), np.uint32)

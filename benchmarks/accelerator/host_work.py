@@ -2,8 +2,8 @@
 
 Example: python -m benchmarks.accelerator.host_work --processes=2
 
-The model has the paper's 12 layers, so as many arrays to pass, but is so narrow that a CPU stands
-in for the device. Reading pages is left out: workers do it, and `input_pipeline` measures it.
+The weights are as many arrays as the paper's model has, but small and with a trivial loss, so that
+a CPU stands in for the device. Reading pages is left out: workers do it; see `input_pipeline`.
 """
 
 import argparse
@@ -16,16 +16,25 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
+import jax
 from etils import epath
 
 from benchmarks.accelerator import workload
 from layoutlm_jax.launch import cli
 from layoutlm_jax.training import cluster, loop, parallel
+from layoutlm_jax.training.objectives import LayoutLMObjective
 from layoutlm_jax.training.run_folder import RunFolder
-from layoutlm_jax.training.task import Feed, Update
+from layoutlm_jax.training.task import Feed, Params, Update, WeightedSum
 
-_STEPS = 100
+_STEPS = 40
+
+
+class Trivial(LayoutLMObjective):
+    def loss(self, params: Params, batch: Any, key: jax.Array) -> WeightedSum:
+        total: Any = sum(array.ravel()[0] for array in jax.tree.leaves((params, batch)))
+        return WeightedSum(total, jax.numpy.ones(()))
 
 
 def milliseconds(folder: str, address: str, count: int, index: int) -> float:
@@ -43,7 +52,7 @@ def milliseconds(folder: str, address: str, count: int, index: int) -> float:
     run = RunFolder(epath.Path(folder), is_writer=index == 0)
     feed, recipe = Feed(_STEPS, from_step), workload.RECIPE
     loop.train(
-        work.params(), work.objective, feed, run, recipe=recipe, seed=0, checkpoint_minutes=60
+        work.params(), Trivial(work.config), feed, run, recipe=recipe, seed=0, checkpoint_minutes=60
     )
     return 1e3 * statistics.median(b - a for a, b in itertools.pairwise(clock))
 
@@ -52,7 +61,7 @@ def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--processes", type=int, default=2)
     count = parser.parse_args(arguments).processes
-    os.environ["JAX_PLATFORMS"] = "cpu"
+    os.environ |= {"JAX_PLATFORMS": "cpu", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     with (

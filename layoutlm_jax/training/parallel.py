@@ -39,6 +39,7 @@ class Programs(NamedTuple):
 
     working_copy: Any
     accumulate: Any
+    flatten: Any
     exchange: Any
     apply: Any
 
@@ -73,10 +74,8 @@ def initial_state(params: Params, recipe: Recipe) -> State:
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
-def empty_sums(params: Params, devices: int, flat: bool) -> Any:
+def empty_sums(params: Params, devices: int) -> Sums:
     sums = Sums(params, WeightedSum(np.float32(0), np.float32(0)))  # type: ignore[arg-type]
-    if flat:
-        return np.zeros((devices, optax.tree.size(sums)), np.float32)
     return jax.tree.map(lambda a: np.zeros((devices, *a.shape), a.dtype), sums)
 
 
@@ -88,7 +87,7 @@ class Trainer:
         self._programs = programs(objective, recipe, jax.local_devices(), self._has_peers)
         self._compiled: dict[Any, Any] = {}
         self.load(state)
-        self._sums = _placed(empty_sums(state.params, local_devices(), self._has_peers), _AXIS)
+        self._sums = _placed(empty_sums(state.params, local_devices()), _AXIS)
         self._axis = _placed(np.zeros(local_devices(), np.float32), _AXIS)
 
     def load(self, state: State) -> None:
@@ -114,14 +113,16 @@ class Trainer:
             )
             if jax.default_backend() == "cpu":
                 # A CPU gains nothing by running ahead, and each queued call holds scratch memory.
-                jax.tree.leaves(self._sums)[-1].block_until_ready()
-        agreed: Any = flags
-        if self._has_peers:
-            given = np.array([flags] * local_devices(), np.int32)
-            self._sums, agreed = programs.exchange(self._sums, given)
-        self.state, self._sums, measures = self._call(
-            programs.apply, self.state, self._sums, np.float32(rate)
-        )
+                jax.block_until_ready(self._sums.loss)
+        scalar = np.float32(rate)
+        if not self._has_peers:
+            self.state, self._sums, measures = self._call(
+                programs.apply, self.state, self._sums, scalar
+            )
+            return Running(jax.copy_to_host_async(measures), flags)
+        vector, self._sums = self._call(programs.flatten, self._sums)
+        vector, agreed = programs.exchange(vector, np.array([flags] * local_devices(), np.int32))
+        self.state, _, measures = self._call(programs.apply, self.state, vector, scalar)
         return Running(*jax.copy_to_host_async((measures, agreed)))
 
     def _call(self, program: Any, *arguments: Any, shapes: tuple[Any, ...] = ()) -> Any:
@@ -138,7 +139,7 @@ def _placed(tree: Any, *axes: str) -> Any:
 
 
 def programs(objective: Objective, recipe: Recipe, devices: Sequence[Any], flat: bool) -> Programs:
-    """With `flat`, the sums are one vector, which hosts exchange far faster than many arrays."""
+    """With `flat`, `apply` takes the sums as one vector, which hosts exchange far faster."""
     settings = recipe.weight_decay, recipe.clip_norm, tuple(recipe.frozen), recipe.layer_decay
     return _programs(objective, *settings, tuple(devices), flat)
 
@@ -167,11 +168,13 @@ def _programs(
         )
         return objective.loss(params, batch, key)
 
-    def accumulate(sums: Any, working: Params, batch: Any, counters: jax.Array) -> Any:
+    def accumulate(sums: Sums, working: Params, batch: Any, counters: jax.Array) -> Sums:
         key = functools.reduce(jax.random.fold_in, counters[1:], jax.random.key(counters[0]))
         (total, weight), gradients = jax.value_and_grad(loss_of, has_aux=True)(working, batch, key)
-        new = Sums(gradients, WeightedSum(total, weight))
-        return jax.tree.map(jnp.add, sums, ravel_pytree(new)[0] if flat else new)
+        return jax.tree.map(jnp.add, sums, Sums(gradients, WeightedSum(total, weight)))
+
+    def flatten(sums: Sums) -> tuple[jax.Array, Sums]:
+        return ravel_pytree(sums)[0], jax.tree.map(jnp.zeros_like, sums)
 
     def exchange(sums: jax.Array, flags: jax.Array) -> tuple[jax.Array, jax.Array]:
         return jax.lax.psum(sums, _AXIS), jax.lax.pmax(flags, _AXIS)
@@ -194,12 +197,15 @@ def _programs(
             rate_factors(state.params, frozen, layer_decay),
         )
         measures = {"loss": loss.total / weight, "gradient_norm": norm}
-        return State(params, moments), jax.tree.map(jnp.zeros_like, sums), measures
+        emptied = None if flat else jax.tree.map(jnp.zeros_like, sums)
+        return State(params, moments), emptied, measures
 
     local = functools.partial(jax.pmap, axis_name=_AXIS, devices=devices)
+    donated = (0,) if flat else (0, 1)
     return Programs(
         local(working_copy, in_axes=(None, 0), out_axes=None),
         local(accumulate, in_axes=(0, None, 0, 0), donate_argnums=0),
+        local(flatten, donate_argnums=0),
         jax.pmap(exchange, _AXIS, out_axes=(0, None), donate_argnums=0),
-        local(apply, in_axes=(None, 0, None), out_axes=(None, 0, None), donate_argnums=(0, 1)),
+        local(apply, in_axes=(None, 0, None), out_axes=(None, 0, None), donate_argnums=donated),
     )
