@@ -97,7 +97,7 @@ def tagging() -> ConfigDict:
         config.data.empty_window_share = 1.0  # Of the windows with no field, the share trained on.
         config.fields = fields.none()
         config.model.overlapping = False  # Whether a word may belong to several fields.
-        config.model.decoder = "viterbi"  # Or "argmax" or "one_value"; see docs/training.md.
+        config.model.decoder = "viterbi"  # docs/training.md has the others.
         config.model.teachers = ()  # Model folders, whose mean answer replaces the labels.
         config.data.unlabelled_dir = ""  # Documents for the teachers to answer too.
         config.data.generated_payslips = 0  # Fresh ones that join each update.

@@ -11,10 +11,11 @@ from etils import epath
 
 import layoutlm_jax
 from layoutlm_jax.document import Document
-from layoutlm_jax.files import is_remote
+from layoutlm_jax.files import version
 
 _RECORD_SOURCES = (
-    *("document.py", "labels.py", "inference/pipeline.py", "extraction/value_table.py"),
+    *("document.py", "labels.py", "inference/pipeline.py", "inference/neighbours.py"),
+    *("extraction/value_table.py", "extraction/file_names.py"),
     *(f"{package}/**/*.py" for package in ("parsing", "readers", "encoding")),
     "data_pipelines/builder.py",
     *(f"data_pipelines/{package}/**/*.py" for package in ("datasets", "synthetic", "alignment")),
@@ -38,7 +39,7 @@ def fingerprint(files: Iterable[epath.Path], *options: object) -> str:
     """Changes with the files, with the options that shape their pages, and with our code."""
     digest = hashlib.sha256(repr((code_digest(), options)).encode())
     for file in files:
-        digest.update(repr((str(file), _version(file))).encode())
+        digest.update(repr((str(file), version(file))).encode())
     return digest.hexdigest()[:20]
 
 
@@ -50,12 +51,3 @@ def code_digest() -> str:
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources))
     digest.update(repr([*map(importlib.metadata.version, _RECORD_LIBRARIES)]).encode())
     return digest.hexdigest()[:20]
-
-
-def _version(file: epath.Path) -> tuple[int, ...]:
-    if is_remote(file):
-        remote = file.stat()
-        return remote.length, remote.mtime
-    # epath rounds times to seconds, which would miss an edit made right after a run.
-    local = Path(file).stat()
-    return local.st_size, local.st_mtime_ns

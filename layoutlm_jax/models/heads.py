@@ -66,7 +66,7 @@ class LayoutLMForMaskedLM(LayoutLMWithHead):
     def head(self, hidden: Hidden, train: bool) -> Float[Array, "rows tokens vocabulary"]:
         config, rows = self.config, len(hidden)
         hidden = gelu(Dense(config.hidden_size, config.dtype, name="transform")(as_matrix(hidden)))
-        hidden = layer_norm(hidden, config.layer_norm_eps, "transform_norm")
+        hidden = layer_norm(hidden, config, "transform_norm")
         words = self.variables["params"]["layoutlm"]["embeddings"]["word"]["embedding"]
         bias = self.param("vocabulary_bias", nn.initializers.zeros, (config.vocab_size,))
         logits = linear(hidden, words, config.dtype, transposed=True) + bias

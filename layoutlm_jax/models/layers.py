@@ -4,6 +4,7 @@ import jax
 from flax import linen as nn
 from jaxtyping import Array, Float
 
+from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.kernels import rounding
 from layoutlm_jax.models.kernels.matmul import as_matrix, linear
 
@@ -24,20 +25,22 @@ class Dense(nn.Module):
         return outputs.reshape(*inputs.shape[:-1], self.features)
 
 
-class _Norm(nn.LayerNorm):
-    """Flax's, or the rounded one if the `config` of the module that it is in calls for that."""
+class _RoundedNorm(nn.Module):
+    epsilon: float
 
     @nn.compact
-    def __call__(self, values: Array) -> Array:  # type: ignore[override]
-        if not rounding.applies(getattr(getattr(self.parent, "config", None), "dtype", "")):
-            return super().__call__(values)
-        scale = self.param("scale", self.scale_init, values.shape[1:])
-        bias = self.param("bias", self.bias_init, values.shape[1:])
+    def __call__(self, values: Array) -> Array:
+        scale = self.param("scale", nn.initializers.ones, values.shape[1:])
+        bias = self.param("bias", nn.initializers.zeros, values.shape[1:])
         return rounding.layer_norm(values, scale, bias, self.epsilon)
 
 
-def layer_norm(values: Array, epsilon: float, name: str) -> Array:
-    norm = _Norm(epsilon=epsilon, use_fast_variance=False, name=name)
+def layer_norm(values: Array, config: LayoutLMConfig, name: str) -> Array:
+    norm: nn.Module
+    if rounding.applies(config.dtype):
+        norm = _RoundedNorm(config.layer_norm_eps, name=name)
+    else:
+        norm = nn.LayerNorm(config.layer_norm_eps, use_fast_variance=False, name=name)
     return norm(as_matrix(values)).reshape(values.shape)
 
 

@@ -102,7 +102,7 @@ class Embeddings(nn.Module):
         layout = (
             x(left) + y(top) + x(right) + y(bottom) + height(bottom - top) + width(right - left)
         )
-        return layer_norm(text + layout, config.layer_norm_eps, "norm"), words
+        return layer_norm(text + layout, config, "norm"), words
 
 
 class Layer(nn.Module):
@@ -121,14 +121,14 @@ class Layer(nn.Module):
         seeds: UInt32[Array, "3 2"],
     ) -> Hidden:
         config = self.config
-        rate, epsilon = config.hidden_dropout_prob * self.train, config.layer_norm_eps
+        rate = config.hidden_dropout_prob * self.train
 
         attended = dropout(self._self_attention(hidden, segments, at, seeds[0]), seeds[1], rate)
-        hidden = layer_norm(select(hidden, at) + attended, epsilon, "attention_norm")
+        hidden = layer_norm(select(hidden, at) + attended, config, "attention_norm")
 
         inner = gelu(Dense(config.intermediate_size, config.dtype, name="intermediate")(hidden))
         output = Dense(config.hidden_size, config.dtype, name="output")(inner)
-        return layer_norm(hidden + dropout(output, seeds[2], rate), epsilon, "output_norm")
+        return layer_norm(hidden + dropout(output, seeds[2], rate), config, "output_norm")
 
     @nn.nowrap
     def _self_attention(
