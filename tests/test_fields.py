@@ -12,7 +12,7 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction import calibration
 from layoutlm_jax.extraction.declared_fields import declared_schema, judged, with_calibration
 from layoutlm_jax.extraction.fields import extraction_of
-from layoutlm_jax.inference.decoding import keep_one_each
+from layoutlm_jax.inference.decoding import settle_entities
 from layoutlm_jax.inference.schema import Schema
 
 PAYSLIPS = declared_schema(fields.payslips().to_dict(), LABELS)
@@ -93,7 +93,7 @@ def test_a_rival_value_lowers_the_confidence_and_a_repeat_does_not():
 
     def kept(second):
         items = ("total", "Total", 0.99), ("total", second, 0.75), ("total", "$9.00", 0.8)
-        (field,) = extraction_of(keep_one_each(tagged(*items), schema), schema).fields
+        (field,) = extraction_of(settle_entities(tagged(*items), schema), schema).fields
         return field.text, field.confidence
 
     assert kept("9") == ("$9.00", pytest.approx(0.8, abs=1e-3))
@@ -145,5 +145,5 @@ def test_a_second_payslip_in_the_file_is_flagged_and_not_dropped_in_silence():
     first, second = (tagged(("net", text, 0.99)).pages[0] for text in ("10.00", "20.00"))
     document = Document("a", [first, dataclasses.replace(second, number=2)])
     schema = Schema(amounts=["net"], once=["net"])
-    (check,) = extraction_of(keep_one_each(document, schema), schema).failed_checks
+    (check,) = extraction_of(settle_entities(document, schema), schema).failed_checks
     assert check.detail == 'page 2 also has "20.00"; if each page is a document, use --per-page'

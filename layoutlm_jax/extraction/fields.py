@@ -22,7 +22,6 @@ def extraction_of(document: Document, schema: Schema) -> Extraction:
 
 def _field(entity: Candidate, schema: Schema) -> Field:
     page, span, reading, _ = entity
-    span = span._replace(start=reading.words.start, end=reading.words.stop)
     return Field(
         label=span.label,
         text=page.text(span),
@@ -61,8 +60,8 @@ def _doubts(document: Document, entities: Sequence[Candidate], schema: Schema) -
         if span.confidence >= SURE
     }
     counts = collections.Counter(entity[:2] for entity in entities)
-    for page, span, (words, values, _, doubt, _), _ in entities:
-        label, text = span.label, page.text(span._replace(start=words.start, end=words.stop))
+    for page, span, (_, values, _, doubt, _), _ in entities:
+        label, text = span.label, page.text(span)
         if counts.pop((page, span), 0) > 1 and label in schema.once:
             yield Check(f"{label} has one value", False, f'"{text}" is a period')
         if label in first_rivals:

@@ -48,7 +48,8 @@ def decode(
         for page, page_scores in zip(document.pages, scores, strict=True)
     ]
     document = with_period_ends(dataclasses.replace(document, pages=pages), pipeline.schema)
-    return keep_one_each(document, pipeline.schema) if pipeline.schema.once else document
+    schema = pipeline.schema
+    return settle_entities(document, schema) if schema.once or schema.amounts else document
 
 
 def candidates(document: Document, schema: Schema, side: str = "predicted") -> list[Candidate]:
@@ -109,8 +110,11 @@ def _guesses(label: str, begins: np.ndarray, continues: np.ndarray) -> Iterator[
             yield Span(label, start, end, float(probability))
 
 
-def keep_one_each(document: Document, schema: Schema) -> Document:
-    """Of each label that occurs once, only the best supported span stays in `predicted`."""
+def settle_entities(document: Document, schema: Schema) -> Document:
+    """Of each label that occurs once, only the best supported span stays in `predicted`.
+
+    An amount grows to take in the words that change its value, such as "million".
+    """
     rivals = collections.defaultdict(list)
     kept: dict[Page, list[Span]] = {page: [] for page in document.pages}
     outvoted: dict[Page, list[Span]] = {page: [] for page in document.pages}
@@ -122,7 +126,9 @@ def keep_one_each(document: Document, schema: Schema) -> Document:
     for item in found:
         best, confidence = winners.get(item.span.label, (item, item.span.confidence))
         if item is best:
-            kept[item.page].append(item.span._replace(confidence=confidence))
+            words = item.reading.words
+            span = item.span._replace(start=words.start, end=words.stop, confidence=confidence)
+            kept[item.page].append(span)
         elif item.values and item.meaning != best.meaning:
             outvoted[item.page].append(item.span)
     pages = [dataclasses.replace(p, predicted=kept[p], runners_up=outvoted[p]) for p in kept]
