@@ -14,6 +14,8 @@ def none() -> ConfigDict:
     fields.date_order = ""  # "dmy", "mdy" or "ymd", for documents whose own dates do not tell.
     fields.languages = ()  # Of month names and words such as million, beyond ten: ("ru", "hu").
     fields.negative_mark = ""  # "CR" or "DR", whichever makes an amount negative.
+    fields.rows = ()  # Labels of line items, besides those that the data has in rows.
+    fields.row_checks = ()  # Such as "quantity * price = amount" and "sum(amount) = total".
     return fields
 
 

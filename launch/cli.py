@@ -18,6 +18,8 @@ COMMANDS = {
     "prepare": "build a config's records and report on its data",
     "evaluate": "score a run, or predictions against gold",
     "extract": "get checked fields out of documents",
+    "serve": "review documents in a browser, and extract over HTTP",
+    "export": "write a model for ONNX Runtime",
     "classify": "sort documents by kind",
     "toc": "get the outline of a PDF",
     "sweep": "train many seeds and variations",

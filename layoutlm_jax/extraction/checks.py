@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.result import Check
+from layoutlm_jax.extraction.result import Check, Field, Row
+from layoutlm_jax.extraction.row_checks import row_checks
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Kind
 from layoutlm_jax.readers.table import column_name
@@ -89,6 +90,21 @@ class Rule:
 def rules_of(schema: Schema) -> list[Rule]:
     kinds = {label: schema.kind(label) for label in (*schema.amounts, *schema.dates)}
     return [Rule.parse(text, kinds) for text in schema.checks]
+
+
+def value_checks(
+    fields: Sequence[Field], rows: Sequence[Row], schema: Schema, rivals: Sequence[Field] = ()
+) -> list[Check]:
+    """All that the schema asks of the values, wherever they come from."""
+    values: dict[str, list[str]] = {}
+    for field in (*fields, *(field for row in rows for field in row.fields)):
+        values.setdefault(field.label, []).extend([field.value] if field.value else [])
+    missing = [label for label in schema.required if label not in values]
+    return [
+        *(rule.apply(values) for rule in rules_of(schema)),
+        *(Check(f"{label} is present", False, "not found") for label in missing),
+        *row_checks(fields, rows, schema, rivals),
+    ]
 
 
 def _terms(side: str, spellings: Mapping[str, str]) -> list[Term]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.extraction.calibration import calibrated
-from layoutlm_jax.extraction.checks import rules_of
+from layoutlm_jax.extraction.checks import value_checks
 from layoutlm_jax.extraction.result import Check, Extraction, Field
 from layoutlm_jax.inference.decoding import SURE, Candidate, candidates
 from layoutlm_jax.inference.schema import Schema
@@ -15,7 +15,7 @@ def extraction_of(document: Document, schema: Schema) -> Extraction:
     """One field for each entity that the decoder gave."""
     entities = candidates(document, schema)
     fields = [_field(entity, schema) for entity in entities]
-    checks = [*_declared_checks(entities, schema), *_doubts(document, entities, schema)]
+    checks = [*value_checks(fields, (), schema), *_doubts(document, entities, schema)]
     warnings = list(dict.fromkeys(_warnings(document, entities)))
     return Extraction(document.id, fields, checks, document=document, warnings=warnings)
 
@@ -40,16 +40,6 @@ def _warnings(document: Document, entities: Sequence[Candidate]) -> Iterator[str
         yield from (f"page {page.number}: {text}" for text in (*page.warnings, *own) if text)
     if not document.warnings and not any(page.words or page.warnings for page in document.pages):
         yield "No text was found."
-
-
-def _declared_checks(entities: Sequence[Candidate], schema: Schema) -> Iterator[Check]:
-    values: dict[str, list[str]] = collections.defaultdict(list)
-    for entity in entities:
-        values[entity.span.label] += entity.values[:1]
-    yield from (rule.apply(values) for rule in rules_of(schema))
-    for label in schema.required:
-        if label not in values:
-            yield Check(f"{label} is present", False, "not found")
 
 
 def _doubts(document: Document, entities: Sequence[Candidate], schema: Schema) -> Iterator[Check]:

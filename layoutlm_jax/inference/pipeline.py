@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from etils import epath
+
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding import input_rules, preprocessing
 from layoutlm_jax.encoding.number_tokens import with_number_tokens
@@ -109,8 +111,15 @@ class PipelineConfig:
         fields["extraction"] = fields.pop("schema")
         return {"format_version": FORMAT_VERSION, **fields}
 
+    def files(self) -> dict[str, bytes]:
+        """What a model's folder holds of the pipeline besides `to_json`, by file name."""
+        return {}
+
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "PipelineConfig":
+    def from_json(
+        cls, content: Mapping[str, Any], folder: epath.Path | None = None
+    ) -> "PipelineConfig":
+        """`folder` holds its `files`."""
         fields = {**content, "labels": tuple(content["labels"])}
         version, schema = fields.pop("format_version"), dict(fields.pop("extraction"))
         if version > FORMAT_VERSION:

@@ -19,7 +19,7 @@ _LAST_DAY = {"end", "ending", "to", "until", "through"}
 
 @dataclasses.dataclass(frozen=True)
 class Schema:
-    """The first eight fields are described in configs/fields.py. Training sets the others."""
+    """The first ten fields are described in configs/fields.py. Training sets the others."""
 
     amounts: Sequence[str] = ()
     dates: Sequence[str] = ()
@@ -29,6 +29,8 @@ class Schema:
     date_order: str = ""
     languages: Sequence[str] = ()
     negative_mark: str = ""
+    rows: Sequence[str] = ()
+    row_checks: Sequence[str] = ()
 
     usual_date_order: str = ""
     calibration: Sequence[float] = ()

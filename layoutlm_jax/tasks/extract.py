@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import logging
 import os
 import signal
@@ -10,49 +9,24 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from tqdm import tqdm
 
 from layoutlm_jax import __version__
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction import journal, value_table
+from layoutlm_jax.extraction import journal
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import absolute, check_writable, replacing, version
 from layoutlm_jax.readers import formats, prefetch
-from layoutlm_jax.review import static_report
 from layoutlm_jax.review.static_report import Section
+from layoutlm_jax.review.writers import FORMATS, Writer
 
 log = logging.getLogger(__name__)
 
-FORMATS = ("json", "csv", "html")
 _OTHER_TABLES = ("xlsx", "xls", "ods", "tsv")
 
 Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
-
-
-class Writer(NamedTuple):
-    """Each document becomes a section on its own, so that a journal can keep it."""
-
-    form: str
-    labels: Sequence[str]
-    per_page: bool
-
-    def section(self, extraction: Extraction) -> Section:
-        if self.form == "html":
-            return static_report.extraction_section(extraction)
-        if self.form == "csv":
-            return Section((), False, value_table.line_of(extraction, self.labels, self.per_page))
-        return Section((), False, json.dumps(extraction.to_json(), ensure_ascii=False) + "\n")
-
-    def write(self, sections: Iterable[Section], stream: IO[bytes]) -> None:
-        if self.form == "html":
-            static_report.write_review(sections, stream)
-            return
-        header = value_table.header(self.labels, self.per_page) * (self.form == "csv")
-        for text in itertools.chain([header], (section.text for section in sections)):
-            stream.write(text.encode(errors="backslashreplace"))
-            stream.flush()
 
 
 def extract_files(
