@@ -1,6 +1,7 @@
 """Gets typed, checked fields out of PDFs, scans and OCR files, or folders of them.
 
 Example: layoutlm-jax extract --model=runs/payslips/model payslips/ --output=fields.csv
+Example: layoutlm-jax extract --fields=invoice invoices/
 """
 
 import sys
@@ -15,7 +16,9 @@ def main(arguments: Sequence[str]) -> int:
     parser = cli.parser("extract", __doc__)
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a document, or a folder of them")
-    add("--model", required=True, metavar="DIR", help="the model folder of a training run")
+    finder = parser.add_mutually_exclusive_group(required=True).add_argument
+    finder("--model", metavar="DIR", help="the model folder of a training run")
+    finder("--fields", metavar="NAMES", help="with no model: invoice, or 'due date:date,customer'")
     add("--format", choices=FORMATS, help="default: as --output ends, or else JSON Lines")
     add("--output", metavar="PATH", help="default: standard output; a stopped run resumes")
     add("--per-page", action="store_true", help="take each page as a document of its own")

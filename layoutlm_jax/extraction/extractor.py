@@ -1,6 +1,7 @@
 """From files to checked fields, with a saved tagging model."""
 
 import dataclasses
+import importlib.util
 from collections.abc import Iterable, Iterator, Sequence
 
 from layoutlm_jax.document import Document
@@ -10,19 +11,44 @@ from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import PathLike, absolute
 from layoutlm_jax.inference.decoding import decode
-from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.inference.tag_scheme import LogProbabilities
 from layoutlm_jax.inference.tagger import Tagger
 
+_ZERO_SHOT = "layoutlm_jax.extraction.zero_shot"
+
 
 def load(
-    folder: PathLike, *, date_order: str = "", dtype: str = "float32", negative_mark: str = ""
-) -> "Extractor":
+    folder: PathLike | None = None,
+    *,
+    fields: str = "",
+    date_order: str = "",
+    dtype: str = "float32",
+    negative_mark: str = "",
+) -> FileExtractor:
     """The extractor in a model's folder. `date_order` and `negative_mark` replace its own.
 
-    A `dtype` of "bfloat16" is faster on hardware that multiplies it, and less exact.
+    With `fields` in place of a folder, such as "invoice" or "due date:date,total:amount", it needs
+    no training. A `dtype` of "bfloat16" is faster on hardware that multiplies it, and less exact.
     """
+    if (folder is None) == (not fields):
+        raise LayoutLMError(
+            'Give either a model\'s folder or the fields to find, such as fields="invoice".'
+        )
+    options = {"date_order": date_order, "negative_mark": negative_mark}
+    if folder is None:
+        return importlib.import_module(_ZERO_SHOT).by_name(fields, **options)
     run_model = absolute(folder) / "model"
+    if importlib.util.find_spec(_ZERO_SHOT):
+        zero_shot = importlib.import_module(_ZERO_SHOT)
+        for place in (run_model, folder):
+            if zero_shot.is_saved(place):
+                return zero_shot.load(place, **options)
+
+    # Imported late, since other extractors have no use for JAX.
+    from layoutlm_jax import runtime
+    from layoutlm_jax.inference.saved_model import SavedModel
+
+    runtime.use_compilation_cache()
     model = SavedModel.load(run_model if (run_model / "config.json").exists() else folder)
     if model.pipeline.task != "tagging":
         raise LayoutLMError(

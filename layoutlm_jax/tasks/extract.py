@@ -25,6 +25,7 @@ from layoutlm_jax.review.writers import FORMATS, Writer
 log = logging.getLogger(__name__)
 
 _OTHER_TABLES = ("xlsx", "xls", "ods", "tsv")
+_MODEL_SUFFIXES = (".safetensors", ".onnx", ".npz")
 
 Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
 
@@ -32,7 +33,7 @@ Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
 def extract_files(
     paths: Sequence[str],
     *,
-    model: str,
+    model: str | None,
     form: str | None,
     output: str | None,
     per_page: bool,
@@ -40,6 +41,7 @@ def extract_files(
     language: str,
     dtype: str,
     negative_mark: str | None = None,
+    fields: str | None = None,
 ) -> tuple[int, int]:
     """Writes to `output` or standard output. Returns how many files failed, and of how many."""
     suffix = Path(output or "").suffix.lower().removeprefix(".")
@@ -48,13 +50,11 @@ def extract_files(
     form = form or (suffix if suffix in FORMATS else "json")
     files = _files(paths, output)
 
-    # Imported late, since --help and the reading processes have no use for JAX.
-    from layoutlm_jax import runtime
+    # Imported late, since --help and the reading processes have no use for a model.
     from layoutlm_jax.extraction.extractor import load
 
-    runtime.use_compilation_cache()
     options = {"date_order": date_order or "", "negative_mark": negative_mark or "", "dtype": dtype}
-    extractor = load(model, **options)
+    extractor = load(model, fields=fields or "", **options)
     writer = Writer(form, extractor.labels, per_page)
     failures: list[str] = []
 
@@ -69,7 +69,7 @@ def extract_files(
             yield from _with_progress(results, len(files), shown, failures)
 
     if output and not _is_stream(output):
-        settings = (__version__, _model_version(model), writer, options, language)
+        settings = (__version__, fields or _model_version(model or ""), writer, options, language)
         with journal.opened(output, settings) as done:
             _write_resumably(files, extract, writer, done, output)
     else:
@@ -105,7 +105,8 @@ def _opened(path: str | None) -> contextlib.AbstractContextManager[IO[bytes]]:
 
 def _model_version(model: str) -> object:
     folders = (absolute(model), absolute(model) / "model")
-    return [(x, version(x)) for folder in folders if (x := folder / "model.safetensors").exists()]
+    found = (file for folder in folders if folder.is_dir() for file in folder.iterdir())
+    return [(file, version(file)) for file in sorted(found) if file.suffix in _MODEL_SUFFIXES]
 
 
 def _write_resumably(
