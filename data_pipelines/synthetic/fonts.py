@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import re
+import unicodedata
 from pathlib import Path
 
 # Regular, then bold.
@@ -23,7 +24,8 @@ _BY_NAME = {"quotesingle": "'", "sterling": "£", "Euro": "€"}
 def text_width(text: str, font: str) -> float:
     """In multiples of the font size."""
     widths = _widths(font)
-    return sum(widths.get(character, widths["n"]) for character in text)
+    letters = (c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+    return sum(widths.get(letter, widths["n"]) for letter in letters)
 
 
 @functools.cache

@@ -54,13 +54,15 @@ class Block:
     """Rows of cells. `align` has an l or an r for each column.
 
     `place` is where the block stands in its room, from 0 (left) to 1 (right); None spreads its
-    columns over all of it. `scale` multiplies the font size.
+    columns over all of it. `scale` multiplies the font size. The columns leave room for the rows
+    `elsewhere` too, so that a table keeps them from page to page.
     """
 
     rows: Sequence[Sequence[Cell]]
     align: str = "l"
     place: float | None = 0.0
     scale: float = 1.0
+    elsewhere: Sequence[Sequence[Cell]] = ()
 
 
 class Typesetter:
@@ -87,6 +89,9 @@ class Typesetter:
         for index, block in enumerate(blocks):
             self._set(block, self._margin + index * room, room - GUTTER, line_height)
         self._top += line_height * max(len(block.rows) for block in blocks) + self._band_gap
+
+    def lines_left(self) -> int:
+        return int((self.height - self._margin - self._top) / (self._size * self._leading))
 
     def words(self) -> list[PlacedWord]:
         """The lines of an overfull page move closer."""
@@ -116,7 +121,8 @@ class Typesetter:
 
     def _set(self, block: Block, left: float, room: float, line_height: float) -> None:
         widths = [[self._cell_width(words) for words in row] for row in block.rows]
-        columns = [max(column) for column in zip(*widths, strict=True)]
+        others = [[self._cell_width(words) for words in row] for row in block.elsewhere]
+        columns = [max(column) for column in zip(*widths, *others, strict=True)]
         natural = sum(columns) + COLUMN_GAP * (len(columns) - 1)
         # A block too wide for its room is set smaller, so that words never collide.
         size = int(10 * min(self._size * block.scale, room / natural)) / 10
