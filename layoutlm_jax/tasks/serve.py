@@ -1,0 +1,75 @@
+"""Running the service until it is stopped."""
+
+import contextlib
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Sequence
+
+import uvicorn
+from fastapi import FastAPI
+
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.extractor import load
+from layoutlm_jax.review.service import api
+from layoutlm_jax.review.service.batcher import Batcher
+from layoutlm_jax.review.service.guard import TOKEN_VARIABLE, Access
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_FINISH = 10
+
+
+def serve(
+    *,
+    model: str | None,
+    fields: str | None,
+    host: str,
+    port: int,
+    allow_host: Sequence[str],
+    timeout: float,
+    language: str,
+    **options: str,
+) -> None:
+    """`options` are those of `load`."""
+    # Taken out, so that no process that we start has it.
+    access = Access(host, os.environ.pop(TOKEN_VARIABLE, "").strip(), allow_host)
+    if not 0 < timeout <= 86_400:
+        raise LayoutLMError(f"--timeout={timeout:g}: give seconds, above 0 and up to 86400.")
+    with _bound(host, port) as listener, contextlib.closing(Batcher(language, timeout)) as batcher:
+        extractor = load(model, fields=fields or "", **options)
+        _run(api.create(lambda: extractor, batcher, access), listener)
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Before the model is loaded, so that a port in use is reported at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+    except (OSError, OverflowError) as error:
+        raise LayoutLMError(
+            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}. "
+            "Choose another --port or --host."
+        ) from error
+    return listener
+
+
+def _run(app: FastAPI, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    # uvicorn raises the signal again when it has finished, and we have yet to tidy up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    listener.listen(config.backlog)
+    host, port = listener.getsockname()[:2]
+    log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+    uvicorn.Server(config).run([listener])
