@@ -213,7 +213,7 @@ def test_prepare_shows_the_declared_types(inbox):
 
 def test_a_workbooks_name_is_not_given_to_json_lines(inbox, tmp_path):
     with pytest.raises(LayoutLMError, match=r"End the name in \.csv"):
-        extract.main(["--model=unused", str(inbox), f"--output={tmp_path}/fields.xlsx"])
+        extract.main(["--model=unused", str(inbox), f"--output={tmp_path}/fields.ods"])
 
 
 def test_the_output_may_not_replace_a_document(run, inbox):

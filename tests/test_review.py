@@ -1,10 +1,11 @@
+import dataclasses
 import io
 from html.parser import HTMLParser
 
 import numpy as np
 
 from layoutlm_jax.document import Document, Page, Span
-from layoutlm_jax.extraction.result import Check, Extraction, Field
+from layoutlm_jax.extraction.result import Check, Extraction, Field, Link, Part, Row
 from layoutlm_jax.review.static_report import extraction_section, write_comparison, write_review
 
 
@@ -77,3 +78,21 @@ def test_a_comparison_names_right_wrong_and_missed_spans(tmp_path):
     page = Parsed((tmp_path / "page.html").read_bytes())
     assert page.texts("h2") == ["flawed", "perfect"]
     assert page.texts("title")[1:4] == ["x: right", "x: wrong", "x: missed"]
+
+
+def test_rows_and_links_are_listed_and_each_part_has_its_box():
+    def field(label, text, parts=()):
+        return Field(label, text, text, 0.9, 1, [0, 0, 90, 90], parts=parts)
+
+    two_lines = [Part(1, [10, 10, 50, 20]), Part(1, [10, 30, 50, 40])]
+    rows = [Row([field("sum", "2.00")]), Row([field("item", "<i>", two_lines), field("sum", "3")])]
+    links = [Link(field("question", "Name"), field("answer", "Ada"), 0.5)]
+    checks = [Check("a = b", False, "row 2", row=2)]
+    page = review(
+        dataclasses.replace(extraction("a"), fields=[], rows=rows, links=links, checks=checks)
+    )
+    assert [x for x in page.texts("th") if x] == ["item", "sum", "r1", "r2", "key", "value", "k1"]
+    assert page.texts("span")[1:] == ["2.00", "<i>", "3", "Name", "Ada"]
+    classes = [attributes.get("class") for tag, attributes, _ in page.tags if tag == "tr"]
+    assert classes[1:3] == ["", "wrong"]
+    assert len(page.texts("rect")) == 6

@@ -12,7 +12,7 @@ import jinja2
 
 from layoutlm_jax.document import GRID, Document, Page
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.result import Extraction
+from layoutlm_jax.extraction.result import Extraction, Field
 from layoutlm_jax.files import PathLike, replacing
 from layoutlm_jax.readers.pictures import page_picture
 
@@ -22,16 +22,22 @@ _VERDICT_HUES = {"right": 140, "wrong": 0, "missed": 35}
 
 
 class Mark(NamedTuple):
-    """A box on a page, and its row in the table beside the page."""
+    """A value beside the pages, and its places on them: each a page's number and a box."""
 
-    page: int
-    box: Sequence[int]
+    places: Sequence[tuple[int, Sequence[int]]]
     hue: int
     label: str
     value: str
     printed: str
     remark: str
     doubtful: bool
+
+
+class Table(NamedTuple):
+    """Line items or links. A row is its tag on the page, whether a check failed, and its cells."""
+
+    headings: Sequence[str]
+    rows: Sequence[tuple[str, bool, Sequence[Sequence[Mark]]]]
 
 
 class Drawing(NamedTuple):
@@ -96,19 +102,9 @@ def _write(sections: Iterable[Section], title: str, doubtful_are: str, output: I
 
 
 def extraction_section(extraction: Extraction) -> Section:
-    marks = [
-        Mark(
-            page=field.page,
-            box=field.box,
-            hue=zlib.crc32(field.label.encode()) % 360,
-            label=field.label,
-            value=field.value,
-            printed=field.text,
-            remark=f"{field.confidence:.0%}",
-            doubtful=field.confidence < DOUBTFUL_BELOW,
-        )
-        for field in extraction.fields
-    ]
+    marks = list(map(_mark, extraction.fields))
+    tables = [table for table in (_line_items(extraction), _links(extraction)) if table.rows]
+    confidence = lowest_confidence(extraction)
     outcomes = {True: "passed", False: "failed", None: "skipped"}
     notes = [("warning", text) for text in extraction.warnings]
     notes += [(outcomes[c.passed], f"{c.name}: {c.detail}") for c in extraction.checks]
@@ -118,16 +114,59 @@ def extraction_section(extraction: Extraction) -> Section:
         status = "check failed"
     elif extraction.warnings:
         status = "warning"
-    elif extraction.confidence < DOUBTFUL_BELOW:
-        status = "low confidence" if marks else "no fields"
+    elif confidence < DOUBTFUL_BELOW:
+        status = "low confidence" if marks or tables else "no fields"
     else:
         status = ""
     name = f"{extraction.file}, page {extraction.page}" if extraction.page else extraction.file
     pages = extraction.document.pages if extraction.document else ()
     drawings = (Drawing(page, _picture(extraction.file, page)) for page in pages)
     troubles = (extraction.error, extraction.failed_checks, extraction.warnings)
-    rank = (*(not trouble for trouble in troubles), extraction.confidence)
-    return Section(rank, bool(status), _macros().section(name, status, marks, notes, drawings))
+    rank = (*(not trouble for trouble in troubles), confidence)
+    text = _macros().section(name, status, marks, notes, drawings, tables)
+    return Section(rank, bool(status), text)
+
+
+def lowest_confidence(extraction: Extraction) -> float:
+    """Of its fields, rows and links. With none of them it is 0."""
+    own = [extraction.confidence] if extraction.fields or extraction.rows else []
+    return min([*own, *(link.confidence for link in extraction.links or ())], default=0.0)
+
+
+def _mark(field: Field) -> Mark:
+    return Mark(
+        places=[(part.page, part.box) for part in field.parts] or [(field.page, field.box)],
+        hue=zlib.crc32(field.label.encode()) % 360,
+        label=field.label,
+        value=field.value,
+        printed=field.text,
+        remark=f"{field.confidence:.0%}",
+        doubtful=field.confidence < DOUBTFUL_BELOW,
+    )
+
+
+def _line_items(extraction: Extraction) -> Table:
+    # The fullest rows say best in which order the columns stand.
+    fullest = sorted(extraction.rows, key=lambda row: -len(row.fields))
+    labels = list(dict.fromkeys(field.label for row in fullest for field in row.fields))
+    failed = {check.row for check in extraction.failed_checks}
+    rows = [
+        (f"r{number}", number in failed, [_column(row.fields, label) for label in labels])
+        for number, row in enumerate(extraction.rows, 1)
+    ]
+    return Table(labels, rows)
+
+
+def _column(fields: Sequence[Field], label: str) -> list[Mark]:
+    return [_mark(field) for field in fields if field.label == label]
+
+
+def _links(extraction: Extraction) -> Table:
+    rows = [
+        (f"k{number}", False, [[_mark(link.key)], [_mark(link.value)]])
+        for number, link in enumerate(extraction.links or (), 1)
+    ]
+    return Table(("key", "value"), rows)
 
 
 def _comparison_section(document: Document) -> Section:
@@ -146,8 +185,8 @@ def _verdicts(page: Page) -> Iterator[Mark]:
     for key, span in sorted((gold | predicted).items(), key=lambda item: item[1].start):
         verdict = "missed" if key not in predicted else "right" if key in whole else "wrong"
         text, hue = page.text(span), _VERDICT_HUES[verdict]
-        box = page.box(span)
-        yield Mark(page.number, box, hue, span.label, text, text, verdict, verdict != "right")
+        places = [(page.number, page.box(span))]
+        yield Mark(places, hue, span.label, text, text, verdict, verdict != "right")
 
 
 @functools.cache

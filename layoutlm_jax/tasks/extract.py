@@ -24,7 +24,7 @@ from layoutlm_jax.review.writers import FORMATS, Writer
 
 log = logging.getLogger(__name__)
 
-_OTHER_TABLES = ("xlsx", "xls", "ods", "tsv")
+_OTHER_TABLES = ("xls", "ods", "tsv")
 _MODEL_SUFFIXES = (".safetensors", ".onnx", ".npz")
 
 Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
@@ -46,7 +46,7 @@ def extract_files(
     """Writes to `output` or standard output. Returns how many files failed, and of how many."""
     suffix = Path(output or "").suffix.lower().removeprefix(".")
     if suffix in _OTHER_TABLES:
-        raise LayoutLMError(f"--output={output}: tables are written as CSV. End the name in .csv.")
+        raise LayoutLMError(f"--output={output} is not written. End the name in .csv or .xlsx.")
     form = form or (suffix if suffix in FORMATS else "json")
     files = _files(paths, output)
 
@@ -55,7 +55,7 @@ def extract_files(
 
     options = {"date_order": date_order or "", "negative_mark": negative_mark or "", "dtype": dtype}
     extractor = load(model, fields=fields or "", **options)
-    writer = Writer(form, extractor.labels, per_page)
+    writer = Writer(form, extractor.labels, per_page, extractor.schema)
     failures: list[str] = []
 
     def extract(files: Sequence[str]) -> Generator[Extraction, None, None]:
