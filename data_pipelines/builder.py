@@ -21,6 +21,7 @@ tfds.disable_progress_bar()
 logging.get_absl_logger().addFilter(lambda record: "custom data config" not in str(record.msg))
 
 SPLIT = "pages"
+_GROUPS_OF_SPANS = ("split_gold", "gold_rows", "gold_links")
 
 
 class EmptyChunkError(Exception):
@@ -83,8 +84,10 @@ def to_example(document: Document, page: Page) -> dict[str, Any]:
         "height": float(page.height),
         "repaired_boxes": page.repaired_boxes,
     }
-    if split := [[*map(page.gold.index, runs)] for runs in page.gold_entities() if runs[1:]]:
-        fields["split_gold"] = split
+    index = {span: number for number, span in enumerate(page.gold)}
+    for name in _GROUPS_OF_SPANS:
+        if groups := [group for group in getattr(page, name) if {*group} <= index.keys()]:
+            fields[name] = [[index[span] for span in group] for group in groups]
     return {"page": json.dumps(fields, separators=(",", ":")), "boxes": page.boxes}
 
 
@@ -92,6 +95,7 @@ def from_example(example: Mapping[str, Any]) -> Document:
     fields = json.loads(example["page"])
     name, group, gold = fields.pop("id"), fields.pop("group"), fields.pop("gold")
     spans = [Span(*span) for span in gold]
-    split = [[spans[index] for index in runs] for runs in fields.pop("split_gold", ())]
-    page = Page(boxes=example["boxes"], gold=spans, split_gold=split, **fields)
+    for each in _GROUPS_OF_SPANS:
+        fields[each] = [[spans[index] for index in group] for group in fields.get(each, ())]
+    page = Page(boxes=example["boxes"], gold=spans, **fields)
     return Document(name, [page], group)

@@ -28,6 +28,24 @@ class Span(NamedTuple):
     well_formed: bool = True
 
 
+class Run(NamedTuple):
+    """A span on the page of this index."""
+
+    page: int
+    span: Span
+
+
+class Structure(NamedTuple):
+    """How a document's spans belong together. Rows and links hold indices of `entities`.
+
+    An entity is one or more runs of words. A link is a key, its value, and a confidence.
+    """
+
+    entities: Sequence[Sequence[Run]]
+    rows: Sequence[Sequence[int]] = ()
+    links: Sequence[tuple[int, int, float]] | None = None
+
+
 class Style(NamedTuple):
     """How a word is set. The size is in points."""
 
@@ -60,6 +78,9 @@ class Page:
     warnings: Sequence[str] = ()  # What was skipped, cut or guessed in reading this page.
     # Spans of `gold` that are one entity, whose words the page's order does not keep together.
     split_gold: Sequence[Sequence[Span]] = ()
+    # Line items, and keys with their values. Each entity is named by any of its spans.
+    gold_rows: Sequence[Sequence[Span]] = ()
+    gold_links: Sequence[tuple[Span, Span]] = ()
 
     def __post_init__(self) -> None:
         words = _checked_words(self.words)
@@ -107,6 +128,26 @@ class Document:
     pages: Sequence[Page]
     group: str = ""
     warnings: Sequence[str] = ()  # About the file as a whole. Pages have their own.
+    structure: Structure | None = None  # Of the predicted spans, if a model relates them.
+
+    def predicted_structure(self) -> Structure:
+        runs = (Run(n, span) for n, page in enumerate(self.pages) for span in page.predicted)
+        return self.structure or Structure([[run] for run in runs])
+
+    def gold_structure(self) -> Structure:
+        entities: list[Sequence[Run]] = []
+        rows, links = [], []
+        for number, page in enumerate(self.pages):
+            own = page.gold_entities()
+            index = {span: n for n, spans in enumerate(own, len(entities)) for span in spans}
+            entities += [[Run(number, span) for span in spans] for spans in own]
+            rows += [sorted({index[x] for x in row if x in index}) for row in page.gold_rows]
+            pairs = (pair for pair in page.gold_links if {*pair} <= index.keys())
+            links += [(index[key], index[value], 1.0) for key, value in pairs]
+        return Structure(entities, [row for row in rows if row], links)
+
+    def text(self, runs: Sequence[Run]) -> str:
+        return " ".join(self.pages[page].text(span) for page, span in runs)
 
     def pages_with_text(self, first: int = 0) -> list[Page]:
         """The `first` so many, or all."""

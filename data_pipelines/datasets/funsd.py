@@ -49,13 +49,22 @@ def _read(forms: Sequence[epath.Path], word_order: str) -> Iterator[Document]:
 def form_page(entities: list[dict], size: tuple[float, float], word_order: str) -> Page:
     """The words of a form's entities, with their own boxes and not the entities'."""
     words: list[dict] = []
-    spans = []
-    for entity in entities:
+    spans = {}
+    for number, entity in enumerate(entities):
         # Empty words mark ticks and signatures. Published scores leave them out too.
         written = [word for word in entity["words"] if word["text"].strip()]
         if written and entity["label"] != "other":
-            spans.append(Span(entity["label"].upper(), len(words), len(words) + len(written)))
+            span = Span(entity["label"].upper(), len(words), len(words) + len(written))
+            spans[entity.get("id", number)] = span
         words += written
     texts, boxes = [word["text"] for word in words], [word["box"] for word in words]
-    page = Page.from_pixels(texts, boxes, *size, gold=spans)
+    pairs = {tuple(pair) for entity in entities for pair in entity.get("linking", ())}
+    links = {_directed(spans[a], spans[b]) for a, b in pairs if {a, b} <= spans.keys() and a != b}
+    page = Page.from_pixels(texts, boxes, *size, gold=[*spans.values()], gold_links=sorted(links))
     return upright(reordered(page, reading_order(page))) if word_order == "reading" else page
+
+
+def _directed(first: Span, second: Span) -> tuple[Span, Span]:
+    """XFUND writes some links from the answer to its question."""
+    backwards = (first.label, second.label) == ("ANSWER", "QUESTION")
+    return (second, first) if backwards else (first, second)

@@ -7,7 +7,7 @@ from typing import Any
 from etils import epath
 
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.encoding import input_rules, preprocessing
+from layoutlm_jax.encoding import input_rules, preprocessing, receipts
 from layoutlm_jax.encoding.number_tokens import with_number_tokens
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.encoding.windows import Window, encode
@@ -41,6 +41,8 @@ class PipelineConfig:
     blocks: bool = False  # The lines of a block are read one after another.
     first_pages: int = 0  # Of a document, those that a classifier reads; 0 for all.
     fold_capitals: bool = False  # RECHNUNG is read as Rechnung.
+    whole_amounts: bool = False  # 75,000 is an amount.
+    crop: bool = False  # The words fill the page's width.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "input_rules", self.input_rules or input_rules.LATEST)
@@ -62,7 +64,7 @@ class PipelineConfig:
     @property
     def changes_words(self) -> bool:
         steps = self.number_tokens, self.split_joined, self.mark_largest_amount, self.fold_capitals
-        return any(steps)
+        return any(steps) or self.whole_amounts or self.crop
 
     def ordered(self, document: Document) -> Document:
         """A document as it was read, in the order that the model reads it."""
@@ -86,7 +88,7 @@ class PipelineConfig:
 
     def input_words(self, page: Page) -> Sequence[str]:
         """The words that are tokenized, of a page from `model_input`."""
-        page = self._folded(page)
+        page = self._shown(page)
         if not (self.number_tokens and page.words):
             return page.words
         return with_number_tokens(page, input_rules.of(self.input_rules)).texts.tolist()
@@ -94,12 +96,14 @@ class PipelineConfig:
     def windows(self, page: Page, tokenizer: Tokenizer) -> list[Window]:
         """Of a page from `model_input`."""
         rules = input_rules.of(self.input_rules) if self.number_tokens else None
-        return encode(self._folded(page), tokenizer, self.window, self.overlap, rules)
+        return encode(self._shown(page), tokenizer, self.window, self.overlap, rules)
 
-    def _folded(self, page: Page) -> Page:
-        """A cased vocabulary spells words in capitals letter by letter. Short ones are acronyms."""
+    def _shown(self, page: Page) -> Page:
+        page = receipts.with_whole_amounts(page) if self.whole_amounts else page
+        page = receipts.cropped(page) if self.crop else page
         if not self.fold_capitals:
             return page
+        # A cased vocabulary spells words in capitals letter by letter. Short ones are acronyms.
         words = [
             word.title() if word.isupper() and sum(map(str.isalpha, word)) > 3 else word
             for word in page.words

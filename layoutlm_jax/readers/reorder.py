@@ -38,7 +38,9 @@ def reordered(page: Page, order: Sequence[int]) -> Page:
     of the gold ones are one entity, so the gold stays the same.
     """
     places = np.argsort(order)
-    gold = [_runs(entity, places) for entity in page.gold_entities()]
+    entities = page.gold_entities()
+    gold = [_runs(entity, places) for entity in entities]
+    moved = {span: runs[0] for entity, runs in zip(entities, gold, strict=True) for span in entity}
     predicted = [run for span in page.predicted for run in _runs([span], places)]
     return dataclasses.replace(
         page,
@@ -49,6 +51,8 @@ def reordered(page: Page, order: Sequence[int]) -> Page:
         gold=sorted((run for runs in gold for run in runs), key=lambda span: span.start),
         predicted=sorted(predicted, key=lambda span: span.start),
         split_gold=sorted((runs for runs in gold if len(runs) > 1), key=lambda x: x[0].start),
+        gold_rows=[[moved[span] for span in row if span in moved] for row in page.gold_rows],
+        gold_links=[(moved[a], moved[b]) for a, b in page.gold_links if {a, b} <= moved.keys()],
     )
 
 

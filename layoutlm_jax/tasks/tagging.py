@@ -113,6 +113,8 @@ def _pipeline(config: ConfigDict) -> PipelineConfig:
         starting_model.pipeline(config, "tagging"),
         overlapping=config.model.overlapping,
         decoder=config.model.decoder,
+        whole_amounts=config.data.get("whole_amounts", False),
+        crop=config.data.get("crop", False),
     )
 
 
@@ -124,7 +126,7 @@ def _labels(config: ConfigDict, training: Statistics) -> tuple[str, ...]:
             f'No page in {config.data.dir} has "labels". To train from documents and a '
             "spreadsheet of their values, use --config=own_documents."
         )
-    if not training.outside_words:
+    if not training.outside_words and config.data.name != "cord":
         raise LayoutLMError(
             f"Every word has a label ({', '.join(found)}). Name the one that means "
             '"no field" with --config.data.outside_label=NAME.'
