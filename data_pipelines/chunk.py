@@ -17,7 +17,7 @@ _RECORD_SOURCES = (
     *("document.py", "labels.py", "inference/pipeline.py", "inference/neighbours.py"),
     *("extraction/value_table.py", "extraction/file_names.py"),
     *(f"{package}/**/*.py" for package in ("parsing", "readers", "encoding")),
-    "data_pipelines/builder.py",
+    *("data_pipelines/builder.py", "data_pipelines/typed_tables.py"),
     *(f"data_pipelines/{package}/**/*.py" for package in ("datasets", "synthetic", "alignment")),
 )
 _RECORD_LIBRARIES = ("pypdfium2", "babel")
@@ -44,10 +44,10 @@ def fingerprint(files: Iterable[epath.Path], *options: object) -> str:
 
 
 @functools.cache
-def code_digest() -> str:
+def code_digest(patterns: tuple[str, ...] = _RECORD_SOURCES) -> str:
     """Of all that makes records. By content, so that installs of one version share theirs."""
     root = Path(layoutlm_jax.__file__).parent
-    sources = sorted(file for pattern in _RECORD_SOURCES for file in root.glob(pattern))
+    sources = sorted(file for pattern in patterns for file in root.glob(pattern))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources))
     digest.update(repr([*map(importlib.metadata.version, _RECORD_LIBRARIES)]).encode())
     return digest.hexdigest()[:20]

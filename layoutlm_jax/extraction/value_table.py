@@ -16,7 +16,7 @@ from layoutlm_jax.files import PathLike
 from layoutlm_jax.parsing import cells
 from layoutlm_jax.parsing.normalization import Conventions, conventions_of, possible_values
 from layoutlm_jax.readers import formats
-from layoutlm_jax.readers.table import Row, column_name, read_table
+from layoutlm_jax.readers.table import Row, Table, column_name, read_table
 
 NOTES = ("confidence", "review", "error", "warnings")
 _FILE_HEADINGS = ("file", "filename", "file_name")
@@ -85,21 +85,19 @@ def _line(texts: Iterable[str]) -> str:
 
 
 def read_values(
-    path: PathLike, encoding: str, encoding_option: str = "--encoding", files: Iterable[str] = ()
+    path: PathLike,
+    encoding: str,
+    encoding_option: str = "--encoding",
+    files: Iterable[str] = (),
+    needs_values: bool = True,
 ) -> ValueTable:
     """Leaves out the rows of files that `extract` could not read, unless they were filled in.
 
     Under another heading than `file`, the column is known by its extensions, or by the `files`.
     """
-    table = read_table(
-        path,
-        expected=[_FILE_HEADINGS],
-        encoding=encoding,
-        encoding_option=encoding_option,
-        known_by=[_has_extension, FileNames(files).matches],
-    )
+    table = _read(path, encoding, encoding_option, files)
     labels = [name for name in table.columns if name not in _NOT_FIELDS]
-    if not labels:
+    if needs_values and not labels:
         raise LayoutLMError(f"{path} has no column of values. Add one for each field.")
     sources, notes = list(table.rows), []
     while len(sources) > 1 and _is_totals(sources[-1], sources[:-1], labels):
@@ -111,6 +109,49 @@ def read_values(
             _check_repeat(path, row.file, rows.setdefault((row.file, row.page), row), row)
     notes += _rounded(path, sources, labels)
     return ValueTable(labels, list(rows.values()), notes)
+
+
+def read_lines(
+    path: PathLike,
+    encoding: str,
+    encoding_option: str = "--encoding",
+    files: Iterable[str] = (),
+    sheet: int | str = 0,
+) -> ValueTable:
+    """A table with a row a line item. A row that names no file is of the file above it."""
+    table = _read(path, encoding, encoding_option, files, sheet)
+    labels = [name for name in table.columns if name not in (*_NOT_FIELDS, "row")]
+    if table.rows and not labels:
+        raise LayoutLMError(f"{path} has no column of values. Add one for each cell of a row.")
+    rows: list[ValueRow] = []
+    notes = []
+    for source in table.rows:
+        name = _file_cell(source)
+        if not _has_extension(name) and rows and _is_sum_of_lines(source, table.rows, labels):
+            notes.append(f"{path}, line {source.line} is a row of totals, and is left out.")
+            continue
+        row = _value_row(path, source, labels, rows[-1].file if rows else "")
+        rows += [row] * any(row.values.values())
+    return ValueTable(labels, rows, [*notes, *_rounded(path, table.rows, labels)])
+
+
+def _is_sum_of_lines(row: Row, rows: Sequence[Row], labels: Sequence[str]) -> bool:
+    if row is rows[-1]:
+        return _is_totals(row, rows[:-1], labels)
+    return any(map(_TOTALS.fullmatch, [name] if (name := _file_cell(row)) else row.cells.values()))
+
+
+def _read(
+    path: PathLike, encoding: str, option: str, files: Iterable[str], sheet: int | str = 0
+) -> Table:
+    return read_table(
+        path,
+        expected=[_FILE_HEADINGS],
+        encoding=encoding,
+        encoding_option=option,
+        known_by=[_has_extension, FileNames(files).matches],
+        sheet=sheet,
+    )
 
 
 def _has_extension(cell: str) -> bool:
@@ -165,9 +206,9 @@ def _check_repeat(path: PathLike, file: str, first: ValueRow, again: ValueRow) -
         )
 
 
-def _value_row(path: PathLike, row: Row, labels: Sequence[str]) -> ValueRow:
+def _value_row(path: PathLike, row: Row, labels: Sequence[str], above: str = "") -> ValueRow:
     texts = {name: _from_text(cell) for name, cell in row.cells.items()}
-    if not (file := _file_cell(row)):
+    if not (file := _file_cell(row) or above):
         raise LayoutLMError(f"{path}, line {row.line} names no file. Fill it in or remove the row.")
     page = re.fullmatch(r"(?:0*([1-9][0-9]{0,8})(?:[.,]0+)?)?", texts.get("page", ""))
     if not page:

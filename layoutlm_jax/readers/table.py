@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets and people save them."""
+"""CSV files and workbooks, as spreadsheets and people save them."""
 
 import collections
 import csv
@@ -11,6 +11,7 @@ from etils import epath
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike
+from layoutlm_jax.readers import workbook
 
 MAX_BYTES = 256 * 2**20
 MAX_TITLE_LINES = 100
@@ -45,13 +46,14 @@ def read_table(
     encoding: str = "utf-8-sig",
     encoding_option: str = "--encoding",
     known_by: Sequence[Callable[[str], object]] = (),
+    sheet: int | str = 0,
 ) -> Table:
     """The rows below the first line that names all the `expected` columns, but for empty ones.
 
     That line also tells the separator. `encoding_option` is how the user sets `encoding`.
     Failing such a line, the first expected column is the one whose cells pass a test of `known_by`.
     """
-    lines = io.StringIO(_text(path, encoding, encoding_option), newline="").readlines()
+    lines = io.StringIO(_text(path, encoding, encoding_option, sheet), newline="").readlines()
     try:
         (start, separator), place = _find_header(path, lines, expected), None
     except LayoutLMError:
@@ -84,14 +86,14 @@ def read_table(
     return Table(columns, rows)
 
 
-def _text(path: PathLike, encoding: str, option: str) -> str:
+def _text(path: PathLike, encoding: str, option: str, sheet: int | str) -> str:
     file = epath.Path(path)
     if not file.exists() or file.is_dir():
         raise LayoutLMError(f"There is no file {path}. Give the path of a CSV file.")
     if file.stat().length > MAX_BYTES:
         raise LayoutLMError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise LayoutLMError(f'{path} is a workbook. Save its sheet as "CSV UTF-8".')
+    if file.suffix.lower() in workbook.SUFFIXES:
+        return workbook.as_csv(path, sheet)
     try:
         return file.read_bytes().decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
