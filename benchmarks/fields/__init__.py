@@ -1,0 +1,1 @@
+"""Fields by name and from a few examples, scored on real documents."""
