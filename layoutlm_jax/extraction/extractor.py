@@ -2,7 +2,8 @@
 
 import dataclasses
 import importlib.util
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
@@ -11,6 +12,7 @@ from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import PathLike, absolute
 from layoutlm_jax.inference.decoding import decode
+from layoutlm_jax.inference.loading import open_model
 from layoutlm_jax.inference.tag_scheme import LogProbabilities
 from layoutlm_jax.inference.tagger import Tagger
 
@@ -30,37 +32,38 @@ def load(
     With `fields` in place of a folder, such as "invoice" or "due date:date,total:amount", it needs
     no training. A `dtype` of "bfloat16" is faster on hardware that multiplies it, and less exact.
     """
+    options = {"date_order": date_order, "negative_mark": negative_mark}
+    return open_extractor(folder, fields, options, dtype)
+
+
+def open_extractor(
+    folder: PathLike | None,
+    fields: str,
+    options: Mapping[str, str],
+    dtype: str,
+    in_bulk: bool = False,
+) -> FileExtractor:
+    """`load`. `options` are fields of the schema, and `in_bulk` says that many files will come."""
     if (folder is None) == (not fields):
         raise LayoutLMError(
             'Give either a model\'s folder or the fields to find, such as fields="invoice".'
         )
-    options = {"date_order": date_order, "negative_mark": negative_mark}
     if folder is None:
         return importlib.import_module(_ZERO_SHOT).by_name(fields, **options)
-    run_model = absolute(folder) / "model"
     if importlib.util.find_spec(_ZERO_SHOT):
         zero_shot = importlib.import_module(_ZERO_SHOT)
-        for place in (run_model, folder):
+        for place in (absolute(folder) / "model", folder):
             if zero_shot.is_saved(place):
                 return zero_shot.load(place, **options)
 
-    # Imported late, since other extractors have no use for JAX.
-    from layoutlm_jax import runtime
-    from layoutlm_jax.inference.saved_model import SavedModel
-
-    runtime.use_compilation_cache()
-    model = SavedModel.load(run_model if (run_model / "config.json").exists() else folder)
+    model = open_model(folder, dtype, in_bulk)
     if model.pipeline.task != "tagging":
         raise LayoutLMError(
             f"{folder} has no trained tagging head. Train one with: layoutlm-jax train "
             f"--config=own_documents --config.data.dir=FOLDER --config.model.init={folder}"
         )
-    schema = model.pipeline.schema
-    schema = dataclasses.replace(
-        schema,
-        date_order=date_order or schema.date_order,
-        negative_mark=negative_mark or schema.negative_mark,
-    )
+    given: dict[str, Any] = {name: value for name, value in options.items() if value}
+    schema = dataclasses.replace(model.pipeline.schema, **given)
     return Extractor(model.with_pipeline(schema=schema).tagger(dtype))
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,6 +10,7 @@ import numpy as np
 
 from layoutlm_jax import runtime
 from layoutlm_jax.encoding.packing import Inputs, Packing
+from layoutlm_jax.encoding.windows import Window
 from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.arrays import Slots
@@ -29,6 +31,21 @@ class OwnHeadBackend:
         logits = outputs(self._network, self._params, packing.inputs(), self.rows_at_once)
         scores = jax.nn.log_softmax(logits.reshape(*packing.shape, self._tracks, -1))
         return list(np.asarray(scores).reshape(logits.shape))
+
+
+class FirstTokenScores:
+    """A classifier's logits for each window, in float32."""
+
+    def __init__(self, network: LayoutLMWithHead, params: hf.Params, length: int) -> None:
+        config = dataclasses.replace(network.config, dtype="float32", rematerialize=False)
+        self._network, self._length = network.clone(config=config), length
+        self._params = jax.device_put(params, jax.local_devices()[0])
+
+    def __call__(self, windows: Sequence[Window]) -> np.ndarray:
+        rows = runtime.rows_per_device(PAGES_AT_ONCE)
+        packing = Packing(windows, self._length, rows)
+        at, slots = packing.first_tokens()
+        return outputs(self._network, self._params, packing.inputs(), rows, at)[slots]
 
 
 def outputs(

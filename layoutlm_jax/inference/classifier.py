@@ -3,22 +3,22 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-import jax
 import numpy as np
-import scipy.special
 
-from layoutlm_jax import runtime
 from layoutlm_jax.document import Document
-from layoutlm_jax.encoding.packing import Packing
 from layoutlm_jax.encoding.windows import Window
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.files import PathLike, absolute
-from layoutlm_jax.inference.any_head import outputs
-from layoutlm_jax.inference.saved_model import SavedModel
-from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, grouped
+from layoutlm_jax.files import PathLike
+from layoutlm_jax.inference.exported_model import ExportedModel
+from layoutlm_jax.inference.loading import open_model
+from layoutlm_jax.inference.tagger import grouped
 from layoutlm_jax.readers import formats, prefetch
+
+if TYPE_CHECKING:
+    from layoutlm_jax.inference.saved_model import SavedModel
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,8 +34,7 @@ class Classification:
 
 def load_classifier(folder: PathLike) -> "Classifier":
     """The classifier in a model's folder, or in a run's."""
-    run_model = absolute(folder) / "model"
-    model = SavedModel.load(run_model if (run_model / "config.json").exists() else folder)
+    model = open_model(folder)
     if model.pipeline.task != "classification":
         raise LayoutLMError(
             f"{folder} was not trained to tell kinds of document. Train one that is with: "
@@ -45,11 +44,15 @@ def load_classifier(folder: PathLike) -> "Classifier":
 
 
 class Classifier:
-    def __init__(self, model: SavedModel) -> None:
-        self.kinds = model.pipeline.labels
-        config = dataclasses.replace(model.config, dtype="float32", rematerialize=False)
-        params = jax.device_put(model.params, jax.local_devices()[0])
-        self._model = dataclasses.replace(model, config=config, params=params)
+    def __init__(self, model: "SavedModel | ExportedModel") -> None:
+        self.kinds, self._model = model.pipeline.labels, model
+        self._scores: Callable[[Sequence[Window]], np.ndarray]
+        if isinstance(model, ExportedModel):
+            self._scores = model.backend.first_token_scores
+        else:
+            from layoutlm_jax.inference.any_head import FirstTokenScores
+
+            self._scores = FirstTokenScores(model.network, model.params, model.pipeline.window)
 
     def classify_all(
         self, paths: PathLike | Iterable[PathLike], *, language: str = "eng", workers: int = 0
@@ -71,12 +74,9 @@ class Classifier:
 
     def classify(self, documents: Iterable[Document]) -> Iterator[Classification]:
         """Each of a document's first pages is read from its top, and their scores are averaged."""
-        model, rows = self._model, runtime.rows_per_device(PAGES_AT_ONCE)
         for group in grouped(documents):
             windows = [self._windows(document) for document in group]
-            packing = Packing([x for each in windows for x in each], model.pipeline.window, rows)
-            at, slots = packing.first_tokens()
-            logits = outputs(model.network, model.params, packing.inputs(), rows, at)[slots]
+            logits = self._scores([window for each in windows for window in each])
             ends = np.cumsum([len(each) for each in windows])
             for document, own in zip(group, np.split(logits, ends[:-1]), strict=False):
                 yield self._result(document.id, own)
@@ -90,7 +90,8 @@ class Classifier:
     def _result(self, file: str, logits: np.ndarray) -> Classification:
         if not len(logits):
             return Classification(file, error=f"{file}: no text was found, so it has no kind.")
-        shares = scipy.special.softmax(logits.mean(axis=0)).tolist()
+        mean = logits.mean(axis=0)
+        shares = np.exp(mean - np.logaddexp.reduce(mean)).tolist()
         ranked = sorted(zip(self.kinds, shares, strict=True), key=lambda pair: -pair[1])
         probabilities = {kind: round(share, 4) for kind, share in ranked}
         return Classification(file, ranked[0][0], probabilities[ranked[0][0]], probabilities)

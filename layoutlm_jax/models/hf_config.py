@@ -14,6 +14,8 @@ _OURS_ALONE = ("num_labels", "labels", "dtype", "rematerialize", "attention_kern
 SIZES = [f.name for f in dataclasses.fields(LayoutLMConfig) if f.name not in _OURS_ALONE]
 # The part that holds a trained model's pipeline.
 SECTION = "layoutlm_jax"
+# The model_type of a folder that `export` wrote.
+EXPORTED = "layoutlm-jax-onnx"
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -26,6 +28,11 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def to_config(content: Mapping[str, Any], source: files.PathLike) -> LayoutLMConfig:
     """Refuses models whose tensors have BERT's names but are used in another way."""
+    if content.get("model_type") == EXPORTED:
+        raise LayoutLMError(
+            f"{source} is an exported model, which can only be run. "
+            "Give the model that it was exported from."
+        )
     supported: dict[str, tuple[Any, ...]] = {
         "model_type": tuple(FAMILIES),
         "hidden_act": ("gelu",),

@@ -2,12 +2,15 @@
 
 import collections
 import concurrent.futures
+import contextlib
 import logging
+import math
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import NamedTuple
 
 from layoutlm_jax.document import Document
@@ -16,7 +19,9 @@ from layoutlm_jax.errors import LayoutLMError
 Reader = Callable[[str], Document]
 
 _FILES_AHEAD = 8  # For each worker.
-_MAX_WORKERS = 8
+_MAX_WORKERS = 32
+_OCR_OUTPUT = (".json", ".hocr", ".alto", ".xml")
+_OCR_OUTPUTS_A_WORKER = 500
 
 
 class Unreadable(NamedTuple):
@@ -24,10 +29,25 @@ class Unreadable(NamedTuple):
     error: str
 
 
+def cores() -> int:
+    """Those that this process may use. A container's quota can be far below the host's count."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(count or 1, math.ceil(quota / period))
+    return count or 1
+
+
 def default_workers(files: int) -> int:
-    """A core stays free for the model. A single file is read sooner than a process starts."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return 0 if files < 2 else min(max((cores or 1) - 1, 1), files, _MAX_WORKERS)
+    """One a core, since OCR costs far more than a model. One file is not worth a process."""
+    return 0 if files < 2 else min(cores(), files, _MAX_WORKERS)
+
+
+def workers_for(files: Sequence[str]) -> int:
+    """OCR output is read in a moment, and safely: only a great deal of it repays a process."""
+    slow = sum(Path(file).suffix.lower() not in _OCR_OUTPUT for file in files)
+    wanted = slow + (len(files) - slow) // _OCR_OUTPUTS_A_WORKER
+    return min(wanted, default_workers(len(files)))
 
 
 def read_all(files: Iterable[str], read: Reader, workers: int) -> Iterator[Document | Unreadable]:

@@ -27,11 +27,9 @@ def classify_files(
             f"{', '.join(paths)} holds no documents ({', '.join(formats.SUFFIXES)})."
         )
 
-    # Imported late, since --help and the reading processes have no use for JAX.
-    from layoutlm_jax import runtime
+    # Imported late, since --help and the reading processes have no use for a model.
     from layoutlm_jax.inference.classifier import load_classifier
 
-    runtime.use_compilation_cache()
     classifier = load_classifier(model)
     for kind in classifier.kinds if target else ():
         if kind in ("", ".", "..") or {"/", "\\"} & {*kind}:
@@ -39,7 +37,7 @@ def classify_files(
     # The copies of an earlier call may lie within the inbox.
     copies = [target / kind for kind in (*classifier.kinds, UNSURE)] if target else []
     files = [file for file in found if absolute(file).parent not in copies]
-    workers = prefetch.default_workers(len(files))
+    workers = prefetch.workers_for([*map(str, files)])
     for result in classifier.classify_all(files, language=language, workers=workers):
         if result.error:
             yield {"file": result.file, "error": result.error}

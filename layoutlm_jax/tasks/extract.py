@@ -25,6 +25,7 @@ from layoutlm_jax.review.writers import FORMATS, Writer
 log = logging.getLogger(__name__)
 
 _OTHER_TABLES = ("xls", "ods", "tsv")
+_BULK_FILES_A_CORE = 4
 _MODEL_SUFFIXES = (".safetensors", ".onnx", ".npz")
 
 Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
@@ -51,15 +52,16 @@ def extract_files(
     files = _files(paths, output)
 
     # Imported late, since --help and the reading processes have no use for a model.
-    from layoutlm_jax.extraction.extractor import load
+    from layoutlm_jax.extraction.extractor import open_extractor
 
-    options = {"date_order": date_order or "", "negative_mark": negative_mark or "", "dtype": dtype}
-    extractor = load(model, fields=fields or "", **options)
+    options = {"date_order": date_order or "", "negative_mark": negative_mark or ""}
+    in_bulk = len(files) >= _BULK_FILES_A_CORE * prefetch.cores()
+    extractor = open_extractor(model, fields or "", options, dtype, in_bulk)
     writer = Writer(form, extractor.labels, per_page, extractor.schema)
     failures: list[str] = []
 
     def extract(files: Sequence[str]) -> Generator[Extraction, None, None]:
-        workers = prefetch.default_workers(len(files))
+        workers = prefetch.workers_for(files)
         results = extractor.extract_all(
             files, per_page=per_page, language=language, workers=workers
         )
@@ -69,7 +71,8 @@ def extract_files(
             yield from _with_progress(results, len(files), shown, failures)
 
     if output and not _is_stream(output):
-        settings = (__version__, fields or _model_version(model or ""), writer, options, language)
+        finder = fields or _model_version(model or "")
+        settings = (__version__, finder, writer, options, dtype, language)
         with journal.opened(output, settings) as done:
             _write_resumably(files, extract, writer, done, output)
     else:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 
 from layoutlm_jax.encoding.layout_features import COLUMNS
-from layoutlm_jax.models.arrays import Bias, Boxes, Hidden, LayoutFeatures, Segments, Slots, select
+from layoutlm_jax.models.arrays import Bias, Boxes, Hidden, LayoutFeatures, Segments, Slots
 from layoutlm_jax.models.config import LayoutLMConfig
 from layoutlm_jax.models.extensions.captions import Captions
 from layoutlm_jax.models.extensions.spacing import Spacing
@@ -48,7 +49,7 @@ def from_config(
 
         def spatial_bias(at: Slots | None) -> Bias:
             module = SpatialBias(config.num_attention_heads, config.dtype, name="relative_bias")
-            return module(select(pairs.swapaxes(1, 2), at).swapaxes(1, 2))
+            return module(pairs if at is None else jax.vmap(lambda row, at: row[:, at])(pairs, at))
 
         added = added._replace(attention_bias=spatial_bias)
     return added

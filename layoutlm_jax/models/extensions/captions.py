@@ -3,6 +3,8 @@
 Attention could learn to find them, but only from far more layouts than a user has.
 """
 
+import functools
+
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
@@ -36,7 +38,8 @@ class Captions(nn.Module):
         together = segments[:, :, None] == segments[:, None]
 
         def words_of(*columns: int) -> Hidden:
-            members = together & jnp.stack([in_phrase(features, c) for c in columns]).any(axis=0)
+            phrases = (in_phrase(features, column) for column in columns)
+            members = together & functools.reduce(jnp.logical_or, phrases)
             count = jnp.maximum(members.sum(axis=-1, keepdims=True), 1)
             return jnp.matmul(members / jnp.sqrt(count), words, precision="highest")
 

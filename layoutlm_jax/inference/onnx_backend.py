@@ -1,0 +1,71 @@
+"""An exported network, run by ONNX Runtime."""
+
+import concurrent.futures
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from layoutlm_jax.encoding.packing import Packing
+from layoutlm_jax.encoding.windows import NO_WORD, Window
+from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.readers.prefetch import cores
+
+NETWORK, WEIGHTS = "model.onnx", "model.onnx.data"
+INPUTS = ("input_ids", "bbox", "layout_features", "positions")
+_FATAL_ONLY = 4  # Its errors reach us as exceptions.
+_MOST_THREADS_A_WINDOW = 8
+
+
+class OnnxBackend:
+    """Runs each window on its own, so that its scores never depend on its neighbours.
+
+    All cores work on one window, which answers soonest. `in_bulk`, each has a window of its own,
+    which wastes less.
+    """
+
+    rows_at_once = 1
+
+    def __init__(self, folder: Path, in_bulk: bool = False) -> None:
+        # It would report each session to its maker, and reads this setting as it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        options, threads = onnxruntime.SessionOptions(), cores()
+        options.intra_op_num_threads = 1 if in_bulk else min(threads, _MOST_THREADS_A_WINDOW)
+        options.enable_mem_pattern = False  # It would keep a plan for each length of window.
+        options.log_severity_level = _FATAL_ONLY
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / NETWORK, options, providers=["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # The library's errors share no narrower class.
+            raise LayoutLMError(
+                f"{folder}: {NETWORK} or {WEIGHTS} is missing or damaged. Copy the whole folder, "
+                f"or export it again. ({str(error).strip().splitlines()[0]})"
+            ) from error
+        self._pool = concurrent.futures.ThreadPoolExecutor(threads // options.intra_op_num_threads)
+
+    def __call__(self, packing: Packing) -> list[np.ndarray]:
+        starts = [np.flatnonzero(window.words != NO_WORD) for window in packing.windows]
+        return list(self._rows(packing, starts, self._pool.map(self._run, packing.windows, starts)))
+
+    def first_token_scores(self, windows: Sequence[Window]) -> np.ndarray:
+        """A classifier's log probabilities for each window."""
+        return np.array([*self._pool.map(lambda x: self._run(x, np.zeros(1))[0], windows)])
+
+    def _run(self, window: Window, at: np.ndarray) -> np.ndarray:
+        # The middle of a very long word has no start, and the network needs one position.
+        arrays = window.tokens, window.boxes, window.features, at if len(at) else np.zeros(1)
+        inputs = {name: x[None].astype(np.int32) for name, x in zip(INPUTS, arrays, strict=True)}
+        return np.asarray(self._session.run(None, inputs)[0])[0, : len(at)]
+
+    def _rows(
+        self, packing: Packing, starts: Iterable[np.ndarray], scores: Iterable[np.ndarray]
+    ) -> Iterator[np.ndarray]:
+        rows = np.zeros((*packing.shape, self._session.get_outputs()[0].shape[-1]), np.float32)
+        for place, at, own in zip(packing.places, starts, scores, strict=True):
+            rows[place][at] = own
+        yield from rows

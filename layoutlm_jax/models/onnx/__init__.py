@@ -1,0 +1,1 @@
+"""Translating a Flax network into ONNX, by way of its jaxpr."""
