@@ -14,8 +14,9 @@ import numpy as np
 
 from layoutlm_jax.data_pipelines.augmentation import Balanced, moved
 from layoutlm_jax.data_pipelines.batching import Batcher, Example
-from layoutlm_jax.data_pipelines.workers import end_with_parent, shielded
+from layoutlm_jax.data_pipelines.workers import shielded
 from layoutlm_jax.document import Document
+from layoutlm_jax.readers.prefetch import end_with_parent
 from layoutlm_jax.training import parallel
 from layoutlm_jax.training.task import Feed, Update
 

@@ -19,10 +19,10 @@ from tqdm import tqdm
 
 from layoutlm_jax.data_pipelines import builder, datasets
 from layoutlm_jax.data_pipelines.chunk import Chunk
-from layoutlm_jax.data_pipelines.workers import end_with_parent
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import cache_dir, is_remote
+from layoutlm_jax.readers.prefetch import end_with_parent
 
 log = logging.getLogger(__name__)
 

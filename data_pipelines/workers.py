@@ -1,10 +1,7 @@
-"""How worker processes take signals, and when they end."""
+"""How worker processes take signals."""
 
 import contextlib
-import multiprocessing
-import os
 import signal
-import threading
 from collections.abc import Iterator
 from multiprocessing import resource_tracker
 
@@ -25,14 +22,3 @@ def shielded() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def end_with_parent(*_: int) -> None:
-    """Call in a worker, which would otherwise wait for ever if its parent were killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()

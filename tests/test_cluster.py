@@ -128,7 +128,8 @@ def test_a_run_stopped_and_killed_ends_bit_for_bit_the_same(data, start, tmp_pat
 
 JOB = """
 import multiprocessing, time
-from layoutlm_jax.data_pipelines.workers import end_with_parent, shielded
+from layoutlm_jax.data_pipelines.workers import shielded
+from layoutlm_jax.readers.prefetch import end_with_parent
 
 def work():
     end_with_parent()

@@ -1,6 +1,7 @@
 """Models on ONNX Runtime. The expected values come from the Flax model, run by JAX."""
 
 import dataclasses
+import itertools
 import json
 import os
 import subprocess
@@ -16,11 +17,16 @@ from layoutlm_jax.data_pipelines.synthetic.documents import generate
 from layoutlm_jax.document import Document, Page
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.zero_shot import queries, saved
+from layoutlm_jax.extraction.zero_shot.ranker import Ranker
+from layoutlm_jax.files import absolute
 from layoutlm_jax.inference import exporting, loading
 from layoutlm_jax.inference.classifier import Classifier
 from layoutlm_jax.inference.exported_model import ExportedModel
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import NETWORKS, SavedModel
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
 from layoutlm_jax.models import hf
 from layoutlm_jax.tasks import export
 from tests import small
@@ -100,6 +106,14 @@ def test_int8_is_close_and_a_page_does_not_depend_on_its_neighbours(model, tmp_p
     np.testing.assert_array_equal(alone, together)
 
 
+def test_results_flow_while_later_documents_are_unread(run):
+    read = []
+    endless = (read.append(n) or Document(str(n), ODD_PAGES[: n % 3]) for n in itertools.count())
+    first = list(itertools.islice(layoutlm_jax.load(run).tag(endless), 50))
+    assert [(x.id, len(x.pages)) for x in first] == [(str(n), n % 3) for n in range(50)]
+    assert len(read) <= 50 + PAGES_AT_ONCE
+
+
 def test_a_classifier_gives_the_same_probabilities(tmp_path):
     model = random_model("classification", additions=False)
     documents = [*DOCUMENTS, Document("blank", [Page([], np.zeros((0, 4), int))])]
@@ -112,7 +126,7 @@ def test_a_classifier_gives_the_same_probabilities(tmp_path):
 
 def test_an_export_is_compared_and_then_runs_without_jax(run, tmp_path):
     report = export.export(str(run), str(tmp_path / "out"), "float32", [str(run / "pages")])
-    stored = json.loads((tmp_path / "out/config.json").read_text())["comparison"]
+    stored = json.loads((tmp_path / "out/export.json").read_text())["comparison"]
     assert stored["same"] == stored["values"] > 10
     assert f"On 3 documents, {stored['same']} of {stored['same']} values are the same" in report
 
@@ -136,6 +150,17 @@ def test_export_replaces_nothing_but_an_export(run, tmp_path):
         with pytest.raises(LayoutLMError, match="Name a new folder"):
             export.export(str(run), str(output), "int8")
     assert [*tmp_path.iterdir()] == [tmp_path / "notes.txt"]
+
+
+def test_a_ranker_is_copied_and_takes_the_place_of_an_earlier_export(run, tmp_path):
+    ranker = Ranker(queries.parse("net pay:amount"), Schema(amounts=("net_pay",)))
+    saved.save(ranker, tmp_path / "run/model")
+    output = tmp_path / "out"
+    export._publish(run / "model", absolute(output), {})
+    (output / "notes.txt").write_text("mine")
+    export.export(str(tmp_path / "run"), str(output), "int8")
+    assert {file.name for file in output.iterdir()} == {"export.json", "ranker.json", "notes.txt"}
+    assert [*layoutlm_jax.load(output).labels] == ["net_pay"]
 
 
 def test_what_an_export_cannot_do_is_said(model, tmp_path):

@@ -3,6 +3,7 @@ import runpy
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.readers import prefetch
 from layoutlm_jax.readers.prefetch import Unreadable, read_all
 
 
@@ -26,3 +27,11 @@ def test_a_readers_own_message_is_passed_on_in_order():
 
     first, second = read_all(["bad", "good"], read, workers=0)
     assert (first, second.id) == (("bad", "bad: it needs a password."), "good")
+
+
+def test_pdfs_get_every_core_and_a_little_ocr_output_gets_none(monkeypatch):
+    monkeypatch.setattr(prefetch, "cores", lambda: 4)
+    assert prefetch.workers_for(["a.PDF"] * 9) == 4
+    assert prefetch.workers_for(["a.json"] * 200) == 0
+    assert prefetch.workers_for(["a.json"] * 200 + ["b.png"]) == 1
+    assert prefetch.workers_for(["a.json"] * 100_000) == 4

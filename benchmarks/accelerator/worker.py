@@ -8,7 +8,7 @@ import signal
 import traceback
 from typing import Any
 
-from layoutlm_jax.data_pipelines.workers import end_with_parent
+from layoutlm_jax.readers.prefetch import end_with_parent
 
 
 class Worker:

@@ -1,12 +1,12 @@
 """From files to checked fields, with a saved tagging model."""
 
 import dataclasses
-import importlib.util
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction import zero_shot
 from layoutlm_jax.extraction.fields import extraction_of
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Extraction
@@ -15,8 +15,6 @@ from layoutlm_jax.inference.decoding import decode
 from layoutlm_jax.inference.loading import open_model
 from layoutlm_jax.inference.tag_scheme import LogProbabilities
 from layoutlm_jax.inference.tagger import Tagger
-
-_ZERO_SHOT = "layoutlm_jax.extraction.zero_shot"
 
 
 def load(
@@ -49,12 +47,9 @@ def open_extractor(
             'Give either a model\'s folder or the fields to find, such as fields="invoice".'
         )
     if folder is None:
-        return importlib.import_module(_ZERO_SHOT).by_name(fields, **options)
-    if importlib.util.find_spec(_ZERO_SHOT):
-        zero_shot = importlib.import_module(_ZERO_SHOT)
-        for place in (absolute(folder) / "model", folder):
-            if zero_shot.is_saved(place):
-                return zero_shot.load(place, **options)
+        return zero_shot.by_name(fields, **options)
+    if place := ranker_folder(folder):
+        return zero_shot.load(place, **options)
 
     model = open_model(folder, dtype, in_bulk)
     if model.pipeline.task != "tagging":
@@ -65,6 +60,11 @@ def open_extractor(
     given: dict[str, Any] = {name: value for name, value in options.items() if value}
     schema = dataclasses.replace(model.pipeline.schema, **given)
     return Extractor(model.with_pipeline(schema=schema).tagger(dtype))
+
+
+def ranker_folder(folder: PathLike) -> PathLike | None:
+    """Of a run or a model that has no network, but ranks candidates."""
+    return next(filter(zero_shot.is_saved, (absolute(folder) / "model", folder)), None)
 
 
 class Extractor(FileExtractor):

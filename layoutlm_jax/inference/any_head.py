@@ -11,13 +11,13 @@ import numpy as np
 from layoutlm_jax import runtime
 from layoutlm_jax.encoding.packing import Inputs, Packing
 from layoutlm_jax.encoding.windows import Window
-from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
+from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, PackingBackend
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.arrays import Slots
 from layoutlm_jax.models.heads import LayoutLMWithHead
 
 
-class OwnHeadBackend:
+class OwnHeadBackend(PackingBackend):
     """Gives the head whole rows, since it may look at a token's neighbours."""
 
     def __init__(

@@ -10,7 +10,7 @@ import numpy as np
 from layoutlm_jax import runtime
 from layoutlm_jax.encoding.packing import Inputs, Packing, half_with
 from layoutlm_jax.encoding.windows import NO_WORD
-from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
+from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, PackingBackend
 from layoutlm_jax.models import hf
 from layoutlm_jax.models.arrays import Slots
 from layoutlm_jax.models.config import LayoutLMConfig
@@ -19,7 +19,7 @@ from layoutlm_jax.models.kernels.choice import with_best_attention
 from layoutlm_jax.models.kernels.matmul import with_rounded_kernels
 
 
-class JaxBackend:
+class JaxBackend(PackingBackend):
     """`tracks` is the number of softmaxes that the head's outputs fall into."""
 
     def __init__(self, config: LayoutLMConfig, params: hf.Params, tracks: int, dtype: str) -> None:

@@ -1,15 +1,18 @@
 """An exported network, run by ONNX Runtime."""
 
+import collections
 import concurrent.futures
+import functools
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from layoutlm_jax.encoding.packing import Packing
 from layoutlm_jax.encoding.windows import NO_WORD, Window
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.inference import tagger
 from layoutlm_jax.readers.prefetch import cores
 
 NETWORK, WEIGHTS = "model.onnx", "model.onnx.data"
@@ -24,8 +27,6 @@ class OnnxBackend:
     All cores work on one window, which answers soonest. `in_bulk`, each has a window of its own,
     which wastes less.
     """
-
-    rows_at_once = 1
 
     def __init__(self, folder: Path, in_bulk: bool = False) -> None:
         # It would report each session to its maker, and reads this setting as it is imported.
@@ -48,9 +49,24 @@ class OnnxBackend:
             ) from error
         self._pool = concurrent.futures.ThreadPoolExecutor(threads // options.intra_op_num_threads)
 
-    def __call__(self, packing: Packing) -> list[np.ndarray]:
-        starts = [np.flatnonzero(window.words != NO_WORD) for window in packing.windows]
-        return list(self._rows(packing, starts, self._pool.map(self._run, packing.windows, starts)))
+    def scores(self, pages: Iterable[Sequence[Window]], length: int) -> Iterator[list[np.ndarray]]:
+        """Other threads run the network, while the caller's reads, encodes and decodes."""
+        queue: collections.deque[list[concurrent.futures.Future]] = collections.deque()
+        try:
+            for windows in pages:
+                starts = (np.flatnonzero(window.words != NO_WORD) for window in windows)
+                queue.append(
+                    [*map(functools.partial(self._pool.submit, self._run), windows, starts)]
+                )
+                while len(queue) >= tagger.PAGES_AT_ONCE or (
+                    queue and all(job.done() for job in queue[0])
+                ):
+                    yield [job.result() for job in queue.popleft()]
+            while queue:
+                yield [job.result() for job in queue.popleft()]
+        finally:
+            for job in itertools.chain(*queue):
+                job.cancel()
 
     def first_token_scores(self, windows: Sequence[Window]) -> np.ndarray:
         """A classifier's log probabilities for each window."""
@@ -61,11 +77,3 @@ class OnnxBackend:
         arrays = window.tokens, window.boxes, window.features, at if len(at) else np.zeros(1)
         inputs = {name: x[None].astype(np.int32) for name, x in zip(INPUTS, arrays, strict=True)}
         return np.asarray(self._session.run(None, inputs)[0])[0, : len(at)]
-
-    def _rows(
-        self, packing: Packing, starts: Iterable[np.ndarray], scores: Iterable[np.ndarray]
-    ) -> Iterator[np.ndarray]:
-        rows = np.zeros((*packing.shape, self._session.get_outputs()[0].shape[-1]), np.float32)
-        for place, at, own in zip(packing.places, starts, scores, strict=True):
-            rows[place][at] = own
-        yield from rows

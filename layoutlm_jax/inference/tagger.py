@@ -1,6 +1,8 @@
 """Running a tagging model over documents. Only the backend knows which engine does the work."""
 
+import abc
 import collections
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
@@ -21,15 +23,43 @@ Scored = tuple[Document, list[LogProbabilities]]  # One array a page.
 
 
 class Backend(Protocol):
+    def scores(
+        self, pages: Iterable[Sequence[Window]], length: int
+    ) -> Iterator[Sequence[np.ndarray]]:
+        """For each window of each page, the log probabilities where words start.
+
+        It may read ahead. No window is longer than `length`.
+        """
+
+
+class PackingBackend(abc.ABC):
+    """For an engine that compiles each shape. Neighbouring pages share its rows."""
+
     rows_at_once: int
 
+    @abc.abstractmethod
     def __call__(self, packing: Packing) -> list[np.ndarray]:
         """Each row's log probabilities by token. They need be right only where a word starts."""
+
+    def scores(
+        self, pages: Iterable[Sequence[Window]], length: int
+    ) -> Iterator[Sequence[np.ndarray]]:
+        pages = iter(pages)
+        while batch := list(itertools.islice(pages, PAGES_AT_ONCE)):
+            packing = Packing([x for page in batch for x in page], length, self.rows_at_once)
+            rows = self(packing) if packing.windows else []
+            scores = (
+                rows[row][tokens][window.words != NO_WORD]
+                for window, (row, tokens) in zip(packing.windows, packing.places, strict=True)
+            )
+            for page in batch:
+                yield list(itertools.islice(scores, len(page)))
 
 
 class Tagger:
     def __init__(self, pipeline: PipelineConfig, tokenizer: Tokenizer, backend: Backend) -> None:
         self.pipeline, self._tokenizer, self._backend = pipeline, tokenizer, backend
+        self._tags = len(pipeline.scheme.names)
 
     def tag(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents, in order, with each page's `predicted` filled in."""
@@ -47,36 +77,37 @@ class Tagger:
             yield waiting.popleft(), scores
 
     def log_probabilities(self, inputs: Iterable[Document]) -> Iterator[list[LogProbabilities]]:
-        """Of documents that are preprocessed already. Neighbouring documents share rows."""
-        for group in grouped(inputs):
-            pages = [page for document in group for page in document.pages]
-            scores = (
-                page_scores
-                for start in range(0, len(pages), PAGES_AT_ONCE)
-                for page_scores in self._score_pages(pages[start : start + PAGES_AT_ONCE])
-            )
-            for document in group:
-                yield [next(scores) for _ in document.pages]
+        """Of documents that are preprocessed already."""
+        waiting: collections.deque[tuple[Document, Sequence[Window]]] = collections.deque()
 
-    def _score_pages(self, pages: Sequence[Page]) -> list[LogProbabilities]:
-        pipeline = self.pipeline
-        windows = [pipeline.windows(page, self._tokenizer) for page in pages]
-        every = [window for page in windows for window in page]
-        packing = Packing(every, pipeline.window, self._backend.rows_at_once)
-        packed, places = self._backend(packing), iter(packing.places)
+        def pages() -> Iterator[Sequence[Window]]:
+            for document in inputs:
+                each = (self.pipeline.windows(page, self._tokenizer) for page in document.pages)
+                # A document with no pages still takes its turn.
+                for windows in each if document.pages else [[]]:
+                    waiting.append((document, windows))
+                    yield windows
 
-        def by_word(page: Page, windows: Sequence[Window]) -> LogProbabilities:
-            scores = np.zeros((len(page.words), packed[0].shape[-1]), np.float32)
-            has_token = np.zeros(len(scores), bool)
-            for window, (row, tokens) in zip(windows, places, strict=False):
-                starts = window.words != NO_WORD
-                scores[window.words[starts]] = packed[row][tokens][starts]
-                has_token[window.words[starts]] = True
-            for word in np.flatnonzero(~has_token):
-                scores[word] = pipeline.scheme.continued(scores[word - 1])
-            return scores
+        done: list[LogProbabilities] = []
+        for scores in self._backend.scores(pages(), self.pipeline.window):
+            document, windows = waiting.popleft()
+            if document.pages:
+                done.append(self._by_word(document.pages[len(done)], windows, scores))
+            if len(done) == len(document.pages):
+                yield done
+                done = []
 
-        return list(map(by_word, pages, windows))
+    def _by_word(
+        self, page: Page, windows: Sequence[Window], scores: Sequence[np.ndarray]
+    ) -> LogProbabilities:
+        by_word = np.zeros((len(page.words), self._tags), np.float32)
+        has_token = np.zeros(len(by_word), bool)
+        for window, own in zip(windows, scores, strict=True):
+            words = window.words[window.words != NO_WORD]
+            by_word[words], has_token[words] = own, True
+        for word in np.flatnonzero(~has_token):
+            by_word[word] = self.pipeline.scheme.continued(by_word[word - 1])
+        return by_word
 
 
 def grouped(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -8,6 +8,7 @@ import math
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -87,7 +88,19 @@ def _read_ahead(
         pool.shutdown(cancel_futures=True)
 
 
+def end_with_parent(*_: int) -> None:
+    """Call in a worker, which would otherwise wait for ever if its parent were killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def _start_worker() -> None:
+    end_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     logging.basicConfig(format="%(message)s")
 

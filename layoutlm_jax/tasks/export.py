@@ -4,25 +4,24 @@ import collections
 import functools
 import logging
 import os
-import shutil
 import statistics
 import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from etils import epath
 
 from layoutlm_jax import files, runtime
 from layoutlm_jax.data_pipelines.synthetic import documents as synthetic
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.extractor import Extractor
+from layoutlm_jax.extraction.extractor import Extractor, ranker_folder
 from layoutlm_jax.inference import exporting
 from layoutlm_jax.inference.classifier import Classifier
 from layoutlm_jax.inference.exported_model import TASKS, ExportedModel
 from layoutlm_jax.inference.loading import model_folder
-from layoutlm_jax.inference.onnx_backend import NETWORK
 from layoutlm_jax.inference.saved_model import SavedModel
-from layoutlm_jax.models import hf_config
 from layoutlm_jax.readers import formats, prefetch
 
 log = logging.getLogger(__name__)
@@ -30,6 +29,8 @@ log = logging.getLogger(__name__)
 MOST_DOCUMENTS = 200
 ENOUGH_AGREEMENT = 0.98
 _GENERATED_PAGES = 24
+# Holds the comparison, and names the files that a later export may replace.
+_REPORT = "export.json"
 
 # Each value of some documents, with its confidence.
 Answers = dict[tuple[Hashable, Hashable], float]
@@ -50,6 +51,9 @@ def export(
     """Writes the folder, and returns the report. With no `paths` it compares on generated pages."""
     source, target = model_folder(model), files.absolute(output)
     _check_target(source, output)
+    if ranker := ranker_folder(model):
+        _publish(ranker, target, {})
+        return f"Wrote {output}: a copy. This model has no network, and never needs JAX."
     original = SavedModel.load(source)
     if original.pipeline.task not in TASKS:
         raise LayoutLMError(f"{model} neither tags nor classifies. Fine-tune it, and export that.")
@@ -61,9 +65,7 @@ def export(
         models = original, ExportedModel.load(draft, draft, in_bulk=True)
         comparison = _compare(len(documents), *(_answers(x, documents, language) for x in models))
         megabytes = sum(file.stat().st_size for file in draft.iterdir()) / 1e6
-        content = files.read_json(draft / "config.json")
-        files.write_json(draft / "config.json", content | {"comparison": comparison._asdict()})
-        _publish(draft, target)
+        _publish(draft, target, {"comparison": comparison._asdict()})
     summary = f"Wrote {output}: {precision}, {megabytes:,.0f} MB."
     return "\n".join([summary, *_report(comparison, precision, bool(paths))])
 
@@ -79,25 +81,26 @@ def _check_target(source: files.PathLike, output: str) -> None:
     files.check_writable(target)
 
 
-def _may_replace(folder: files.PathLike) -> bool:
-    names = {file.name for file in files.absolute(folder).iterdir()}
-    if "config.json" not in names:  # Empty, or an export that was cut short.
-        return NETWORK in names or all(name.startswith(".") for name in names)
-    content = files.read_json(f"{folder}/config.json")
-    return isinstance(content, dict) and content.get("model_type") == hf_config.EXPORTED
+def _may_replace(folder: epath.Path) -> bool:
+    return bool(_earlier_files(folder)) or all(file.name[0] == "." for file in folder.iterdir())
 
 
-def _publish(draft: Path, target: files.PathLike) -> None:
+def _earlier_files(folder: epath.Path) -> list[str]:
+    content = files.read_json(folder / _REPORT) if (folder / _REPORT).exists() else None
+    return content.get("exported_files", []) if isinstance(content, dict) else []
+
+
+def _publish(source: files.PathLike, target: epath.Path, report: dict[str, Any]) -> None:
     """config.json goes first and comes last, so that a folder that has one is whole."""
-    (files.absolute(target) / "config.json").unlink(missing_ok=True)
-    places = {NETWORK: 0, "config.json": 2}
-    for file in sorted(draft.iterdir(), key=lambda file: places.get(file.name, 1)):
-        with (
-            files.replacing(f"{target}/{file.name}") as copy,
-            file.open("rb") as original,
-            copy.open("wb") as stream,
-        ):
-            shutil.copyfileobj(original, stream)
+    new = [file for file in files.absolute(source).iterdir() if not file.is_dir()]
+    new = [file for file in new if file.name != _REPORT]
+    for name in reversed(_earlier_files(target)):
+        (target / Path(name).name).unlink(missing_ok=True)
+    new.sort(key=lambda file: file.name == "config.json")
+    files.write_json(target / _REPORT, {"exported_files": [file.name for file in new], **report})
+    for file in new:
+        with files.replacing(target / file.name) as draft:
+            file.copy(draft)
 
 
 def _read(paths: Sequence[str], model: SavedModel, language: str) -> list[Document]:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 _OTHER_TABLES = ("xls", "ods", "tsv")
 _BULK_FILES_A_CORE = 4
-_MODEL_SUFFIXES = (".safetensors", ".onnx", ".npz")
+_MODEL_FILES = (".safetensors", ".onnx", ".npz", "config.json", "ranker.json")
 
 Extract = Callable[[Sequence[str]], Generator[Extraction, None, None]]
 
@@ -109,7 +109,7 @@ def _opened(path: str | None) -> contextlib.AbstractContextManager[IO[bytes]]:
 def _model_version(model: str) -> object:
     folders = (absolute(model), absolute(model) / "model")
     found = (file for folder in folders if folder.is_dir() for file in folder.iterdir())
-    return [(file, version(file)) for file in sorted(found) if file.suffix in _MODEL_SUFFIXES]
+    return [(file, version(file)) for file in sorted(found) if file.name.endswith(_MODEL_FILES)]
 
 
 def _write_resumably(
