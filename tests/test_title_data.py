@@ -13,7 +13,7 @@ from sklearn import metrics
 from layoutlm_jax.data_pipelines.synthetic import reports
 from layoutlm_jax.data_pipelines.titles import bookmarked, splits, tables
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.titles import bookmarks, contents, scores
+from layoutlm_jax.titles import bookmarks, reading, scores
 from layoutlm_jax.titles.blocks import Block
 
 CLEAN = """Text,IsBold,Left,Right,Top,Bottom,Label
@@ -82,7 +82,7 @@ def test_fintoc_rows_get_place_and_font_from_real_poppler_xml(tmp_path, with_pag
     reports.write_report(tmp_path / "fund.pdf")
     subprocess.run(["pdftohtml", "-xml", "-q", "fund.pdf"], cwd=tmp_path, check=True)
     truth = sorted(
-        contents.read_blocks(tmp_path / "fund.pdf"), key=lambda b: (b.page, round(b.top), b.left)
+        reading.read_blocks(tmp_path / "fund.pdf"), key=lambda b: (b.page, round(b.top), b.left)
     )
     rows = [
         f"{b.text}\t{int(b.bold)}\tfund.xml\t{b.page if with_pages else ''}\t0\n" for b in truth

@@ -20,9 +20,8 @@ from layoutlm_jax.data_pipelines.synthetic.reports import BODY, BOLD, HEADINGS, 
 from layoutlm_jax.document import Page, Style
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers.pictures import page_picture
-from layoutlm_jax.titles import bookmarks, contents, numbering, typography
-from layoutlm_jax.titles.blocks import Block, Context
-from layoutlm_jax.titles.contents import Entry
+from layoutlm_jax.titles import bookmarks, contents, markdown, numbering, reading, typography
+from layoutlm_jax.titles.blocks import Block, Context, Entry
 from layoutlm_jax.titles.context import in_context
 from layoutlm_jax.titles.segmentation import page_blocks
 from tests import pdf_files
@@ -48,7 +47,7 @@ def plain(entries):
 def outline(tmp_path):
     def of(typesetter):
         write_pdf(typesetter.document(), tmp_path / "report.pdf")
-        return plain(contents.outline(contents.read_blocks(tmp_path / "report.pdf")))
+        return plain(contents.outline(reading.read_blocks(tmp_path / "report.pdf")))
 
     return of
 
@@ -225,7 +224,7 @@ def test_blocks_carry_the_fintoc_columns(tmp_path):
     typesetter = Typesetter()
     section(typesetter, "2.1 FEES", 1, BOLD_ITALIC)
     write_pdf(typesetter.document(), tmp_path / "a.pdf")
-    title, body = contents.read_blocks(tmp_path / "a.pdf")
+    title, body = reading.read_blocks(tmp_path / "a.pdf")
     columns = ("begins_with_numbering", "bold", "italic", "all_caps", "begins_with_cap")
     assert [getattr(title, name) for name in columns] == [True, True, True, True, False]
     assert [getattr(body, name) for name in columns] == [False, False, False, False, True]
@@ -276,7 +275,7 @@ def test_words_years_and_amounts_are_no_labels(text):
 
 @pytest.mark.parametrize("title", ["1. <b>Fees</b>", "[Reserved](x)", "*a* _b_ `c`", "# R&amp;D"])
 def test_titles_stay_text_in_markdown(title):
-    tokens = MarkdownIt().parse(contents.as_markdown([Entry("Top", 1, 1), Entry(title, 2, 3)]))
+    tokens = MarkdownIt().parse(markdown.of_outline([Entry("Top", 1, 1), Entry(title, 2, 3)]))
     inner = [token for token in tokens if token.type == "inline"][1]
     assert [(part.type, part.content) for part in inner.children] == [("text", f"{title} (page 3)")]
     assert sum(token.type.endswith("list_open") for token in tokens) == 2
@@ -330,7 +329,7 @@ def test_toc_without_a_model_loads_neither_jax_nor_scikit_learn(tmp_path):
 def test_pdf_without_text_says_that_it_needs_ocr(tmp_path):
     write_pdf(Typesetter().document(), tmp_path / "scan.pdf")
     with pytest.raises(LayoutLMError, match=r"scan.pdf has no readable text.*OCR"):
-        contents.read_blocks(tmp_path / "scan.pdf")
+        reading.read_blocks(tmp_path / "scan.pdf")
 
 
 def test_bookmarks_pair_one_to_one_on_their_own_page():
@@ -346,7 +345,7 @@ def test_bookmarks_pair_one_to_one_on_their_own_page():
 
 def test_real_report_has_its_bookmarks_found(real_data):
     path = real_data("titles/bookmarked") / "APPLE_2022_10K.pdf"
-    marks, entries = bookmarks.read(path), contents.outline(contents.read_blocks(path))
+    marks, entries = bookmarks.read(path), contents.outline(reading.read_blocks(path))
     assert len(bookmarks.match(marks, [(e.page, e.title) for e in entries])) >= 0.9 * len(marks)
     assert len(entries) <= 4 * 80
 
@@ -364,7 +363,7 @@ def sections(*headings, body="The fund held its course through the year, and cos
 
 
 def titles_of(path):
-    return [entry[:2] for entry in contents.outline(contents.read_blocks(path))]
+    return [entry[:2] for entry in contents.outline(reading.read_blocks(path))]
 
 
 @pytest.mark.parametrize(

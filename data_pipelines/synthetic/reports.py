@@ -12,8 +12,7 @@ from layoutlm_jax.data_pipelines.synthetic import fonts
 from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.document import Document, Page, Style
 from layoutlm_jax.files import PathLike
-from layoutlm_jax.titles.blocks import Block
-from layoutlm_jax.titles.contents import Entry
+from layoutlm_jax.titles.blocks import Block, Entry
 from layoutlm_jax.titles.segmentation import page_blocks
 
 WIDTH, HEIGHT, MARGIN = 595, 842, 72

@@ -9,9 +9,8 @@ from etils import epath
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers.formats import find_files
-from layoutlm_jax.titles import bookmarks, contents, typography
-from layoutlm_jax.titles.blocks import Block
-from layoutlm_jax.titles.contents import Entry
+from layoutlm_jax.titles import bookmarks, detection, reading, typography
+from layoutlm_jax.titles.blocks import Block, Entry
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ def read_folder(folder: epath.Path) -> list[Block]:
         try:
             marks = bookmarks.read(path)
             name = os.path.relpath(path, folder)
-            labelled = label(contents.read_blocks(path), marks, name) if marks else []
+            labelled = label(reading.read_blocks(path), marks, name) if marks else []
         except LayoutLMError as error:
             log.warning("Skipping %s", error)
             continue
@@ -53,7 +52,7 @@ def label(blocks: Sequence[Block], marks: Sequence[Entry], document: str) -> lis
     """
     blocks = [block for block in blocks if not typography.is_furniture(block)]
     marked = set(bookmarks.match(marks, [(block.page, block.text) for block in blocks]).values())
-    likely = {index for index, block in enumerate(blocks) if typography.is_title(block)}
+    likely = {index for index, found in enumerate(detection.by_evidence(blocks)) if found}
     doubted = likely - marked
     if len(likely & marked) >= COMPLETE * len(likely):
         # Even full bookmarks tend to stop before the exhibits.

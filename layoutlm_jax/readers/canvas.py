@@ -32,6 +32,7 @@ class Canvas:
         fewest, most = (math.sqrt(count / (self.width * self.height)) for count in PREVIEW_PIXELS)
         self.scale = min(max(1, fewest), most, _MAX_SIDE / max(self.width, self.height))
         self.runs: list[int] = []
+        self.word_runs: list[int] = []  # The run that opens each word, once the text layer is read.
         self._pictures: list[tuple[float, float, float, float]] = []
         count, handle = raw.FPDFPage_CountObjects(page), calls.handle(calls.address(page.raw))
         self._collect(map(calls.page_object, repeat(handle), range(count)), pdfium.PdfMatrix())

@@ -30,6 +30,13 @@ def read_pdf(path: PathLike, language: str) -> Iterator[Page]:
     return pdf.read_pages(path, functools.partial(_completed, os.fspath(path), language, {}))
 
 
+def with_ocr(page: Page, canvas: Canvas, language: str, *, garbled: bool) -> Page:
+    """The page with OCR of all that it shows but its typed text, or of that too if `garbled`."""
+    if garbled:
+        return _reread(page, canvas, language)
+    return _with_pictures(page, canvas, [canvas.box], language)
+
+
 def _completed(
     name: str, language: str, judged: dict[int, bool], page: Page, canvas: Canvas
 ) -> Page:

@@ -49,6 +49,7 @@ def read(canvas: Canvas, number: int) -> Page:
     boxes = merged_boxes(found.boxes, starts)
     styles = _styles(found, starts, _struck_twice(canvas, seen.skipped_runs), seen.transcript_runs)
     kept = _merge_strikes(words, boxes, styles)
+    canvas.word_runs = found.runs[starts][kept].tolist()
     return Page(
         [words[index] for index in kept],
         (boxes[kept] * GRID / size).clip(0, GRID),

@@ -11,8 +11,7 @@ import pypdf
 from layoutlm_jax import files
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.readers import limits, pdf
-from layoutlm_jax.titles.blocks import letters
-from layoutlm_jax.titles.contents import Entry
+from layoutlm_jax.titles.blocks import Entry, letters
 
 log = logging.getLogger(__name__)
 

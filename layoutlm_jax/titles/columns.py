@@ -18,23 +18,27 @@ def columns(blocks: Sequence[Block]) -> list[list[Row]]:
     spanning: list[Block] = []
     wide_table = _wide_table(blocks, gutter)
 
-    def close_band() -> None:
+    def close_band(goes_on: bool) -> None:
         left = [block for block in band if block.right <= gutter]
         right = [block for block in band if block.right > gutter]
         if _side_by_side(left, right):
+            # A heading below both columns belongs to what follows them.
+            floor = max(block.bottom for block in band if block.is_prose or block.right > gutter)
+            below = [block for block in left if block.top > floor and goes_on]
+            left = left[: len(left) - len(below)]
             runs.extend([*([_rows(spanning)] if spanning else []), *columns(left), *columns(right)])
-            spanning.clear()
+            spanning[:] = below
         else:
             spanning.extend(band)
         band.clear()
 
     for block in sorted(blocks, key=lambda block: block.top):
         if block.left < gutter < block.right or block in wide_table:
-            close_band()
+            close_band(goes_on=True)
             spanning.append(block)
         else:
             band.append(block)
-    close_band()
+    close_band(goes_on=False)
     return runs + ([_rows(spanning)] if spanning else [])
 
 

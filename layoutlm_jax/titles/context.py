@@ -5,13 +5,14 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
 from layoutlm_jax.titles import non_titles
-from layoutlm_jax.titles.blocks import Block, Context, letters
+from layoutlm_jax.titles.blocks import Block, Context, colours_differ, letters
 from layoutlm_jax.titles.columns import Row, columns
 
 # A page's own body type, as in an appendix, prevails once it has this many characters.
 PAGE_PROSE = 600
 # Gaps in lines, and distances in blocks, are counted up to here.
 FAR = 8
+FAINTEST_SHADE = 8  # Of 255.
 
 
 def in_context(blocks: Sequence[Block]) -> list[Block]:
@@ -36,15 +37,17 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
         placed += [(block, Context(running=True)) for block in page if block in running]
         runs = columns(content)
         listed = non_titles.printed_contents([row for rows in runs for row in rows], last_page)
+        heads = set(_over_prose(content))
         for rows in runs:
-            placed += _column(rows, body, set(listed))
+            for block, place in _column(rows, body, set(listed), heads):
+                placed.append((block, _beside_body(block, place, body, document_body)))
 
     result, to_prose = [], FAR
     for block, context in reversed(placed):
         context = context._replace(
             style_share=styles[block.style] / total,
-            repeats=len(pages_with[letters(block.text)]) - 1,
-            to_prose=to_prose,
+            repeats=max(len(pages_with[letters(block.text)]) - 1, 0),
+            to_prose=0 if context.over_prose else to_prose,
         )
         result.append(dataclasses.replace(block, context=context))
         if not context.running:
@@ -61,7 +64,11 @@ def _characters(blocks: Iterable[Block]) -> collections.Counter:
 
 def _usual(blocks: Sequence[Block]) -> Block:
     style = _characters(blocks).most_common(1)[0][0]
-    return next(block for block in blocks if block.style == style)
+    alike = [block for block in blocks if block.style == style]
+    paints: collections.Counter[tuple[int, int]] = collections.Counter()
+    for block in alike:
+        paints[block.look.colour, block.look.shade] += len(block.text)
+    return max(alike, key=lambda block: paints[block.look.colour, block.look.shade])
 
 
 def _body(blocks: Sequence[Block], at_least: int = 1) -> Block | None:
@@ -79,7 +86,7 @@ def _page_body(blocks: Sequence[Block], document_body: Block) -> Block:
 
 
 def _column(
-    rows: Sequence[Row], body: Block, contents: set[Block]
+    rows: Sequence[Row], body: Block, contents: set[Block], heads: set[Block]
 ) -> Iterator[tuple[Block, Context]]:
     cells = set(non_titles.table_cells(rows))
     left = min(row[0].left for row in rows)
@@ -92,19 +99,57 @@ def _column(
     for index, row in enumerate(rows):
         for block in row:
             indent, fill = (block.left - left) / width, block.width / width
-            yield (
-                block,
-                Context(
-                    size_ratio=block.size / body.size if body.size else 1.0,
-                    bolder=block.bold and not body.bold,
-                    more_slanted=block.italic and not body.italic,
-                    other_font=block.font != body.font,
-                    gap_above=gaps[index],
-                    gap_below=gaps[index + 1],
-                    indent=indent,
-                    fill=fill,
-                    centred=indent > 0.04 and abs(2 * indent + fill - 1) < 0.06,
-                    in_contents=block in contents,
-                    in_table=block in cells,
-                ),
+            place = Context(
+                gap_above=gaps[index],
+                gap_below=gaps[index + 1],
+                indent=indent,
+                fill=fill,
+                centred=indent > 0.04 and abs(2 * indent + fill - 1) < 0.06,
+                in_contents=block in contents,
+                in_table=block in cells and not (block in heads and _lacks_figures(row)),
+                over_prose=block in heads,
+                beside=len(row) > 1,
             )
+            if (lead := block.lead) and not (place.in_table or place.in_contents):
+                opening = place._replace(gap_below=0, fill=lead.width / width, centred=False)
+                yield lead, opening._replace(run_in=True)
+                yield dataclasses.replace(block, text=block.text.removeprefix(lead.text)), place
+            else:
+                yield block, place
+
+
+def _lacks_figures(row: Row) -> bool:
+    return not any(block.is_amount for block in row)
+
+
+def _over_prose(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Short blocks in stronger type than a paragraph that starts right under them.
+
+    That holds of a heading also where a sidebar or a chart beside it confuses the columns.
+    """
+    prose = collections.defaultdict(list)
+    for block in blocks:
+        if block.is_prose and block.lines > 1:
+            prose[round(block.left / 4)].append(block)
+    for block in blocks:
+        band = round(block.left / 4)
+        if block.lines <= 3 and any(
+            -2 < below.top - block.bottom < 1.5 * below.size
+            and (block.size, block.bold) > (1.02 * below.size if below.bold else below.size, False)
+            and block.face != below.face
+            for near in (band - 1, band, band + 1)
+            for below in prose.get(near, ())
+        ):
+            yield block
+
+
+def _beside_body(block: Block, place: Context, body: Block, document_body: Block) -> Context:
+    bodies = body, document_body
+    return place._replace(
+        size_ratio=block.size / body.size if body.size else 1.0,
+        bolder=block.bold and not body.bold,
+        more_slanted=block.italic and not body.italic,
+        other_font=block.font != body.font,
+        other_colour=all(colours_differ(block.look.colour, b.look.colour) for b in bodies),
+        shaded=abs(block.look.shade - body.look.shade) > FAINTEST_SHADE,
+    )

@@ -1,5 +1,6 @@
 """A block as numbers: the features of the FinTOC paper, and those that our model adds."""
 
+import operator
 import re
 from collections.abc import Callable, Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from layoutlm_jax.titles import numbering, typography
-from layoutlm_jax.titles.blocks import Block, Context
+from layoutlm_jax.titles.blocks import Block
 
 Features = Callable[[Block], dict[str, float]]
 TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -70,7 +71,10 @@ def ours(block: Block) -> dict[str, float]:
         "flatness": block.width / length / max(block.height, 1),
         "middle": (block.left + block.right) / 2,
         "lines": block.lines,
-        **(block.context or Context())._asdict(),
+        **block.placed._asdict(),
+        "ruled": block.look.ruled,
+        "tagged": block.look.tag > 0,
+        "listed": block.listing is not None,
         "title_by_typography": block.context is not None and typography.is_title(block),
     }
 
@@ -79,7 +83,13 @@ def names(features: Features) -> list[str]:
     return list(features(Block.of("")))
 
 
-def matrix(features: Features, blocks: Sequence[Block]) -> Float[np.ndarray, "blocks features"]:
-    """On a log scale, because a paragraph has a hundred times the characters of a title."""
-    rows = np.array([list(features(block).values()) for block in blocks], np.float32)
-    return np.log1p(rows.reshape(len(blocks), len(names(features))).clip(min=0))
+def matrix(
+    features: Features, blocks: Sequence[Block], chosen: Sequence[str] = ()
+) -> Float[np.ndarray, "blocks features"]:
+    """On a log scale, because a paragraph has a hundred times the characters of a title.
+
+    A saved model names the features that it has `chosen`, so more can be added.
+    """
+    chosen = chosen or names(features)
+    rows = np.array(list(map(operator.itemgetter(*chosen), map(features, blocks))), np.float32)
+    return np.log1p(rows.reshape(len(blocks), len(chosen)).clip(min=0))

@@ -47,7 +47,8 @@ def confidence(model: TitleModel, blocks: Sequence[Block]) -> np.ndarray:
     for start in range(0, len(blocks), CHUNK):
         chunk = blocks[start : start + CHUNK]
         verdicts = _judge(model.arrays["wording"], ngrams(chunk))
-        inputs = np.column_stack([features.matrix(features.ours, chunk), verdicts])
+        known = features.matrix(features.ours, chunk, model.settings["features"][:-1])
+        inputs = np.column_stack([known, verdicts])
         shares.append(vote(model.arrays, inputs))
     return np.concatenate(shares)
 

@@ -11,6 +11,8 @@ _DIVISIONS = (
     "|parte|cap[ií]tulo|secci[oó]n|anexo|nota|art[ií]culo|capitolo|sezione|allegato|articolo"
     "|deel|hoofdstuk|bijlage"
 )
+# Divisions that hold the others.
+OUTERMOST = {*"part partie parte teil deel exhibit appendix annex annexe anexo allegato".split()}
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
 _DIGITS = r"\d{1,2}(?:\.\d{1,2}){0,5}"
 _NAMED = re.compile(
@@ -25,6 +27,7 @@ _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight",
 _SPELT_OUT = re.compile(rf"({_DIVISIONS}) ({'|'.join(_NUMBER_WORDS)})(?![\w-])", re.IGNORECASE)
 _UNSPACED = re.compile(rf"({_DIGITS})\.(?=[^\W\d])")
 _LETTERED = re.compile(rf"({_ROMAN}|[A-Z])((?:\.\d{{1,2}})+)\.?(?= )")
+_SUBITEM = re.compile(rf"({_DIGITS}) ?\(([a-z]|{_ROMAN.lower()})\)(?= )")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10}
 
 
@@ -65,7 +68,7 @@ def parse(text: str) -> Numbering | None:
 
 def of_titles(titles: Sequence[str]) -> list[Numbering | None]:
     """The labels of a document's titles, whose neighbours tell the letter I from the numeral."""
-    labels = [_of_title(title) for title in titles]
+    labels = [of_title(title) for title in titles]
     labelled = [(index, label) for index, label in enumerate(labels) if label]
     latest: dict[str, tuple[int, ...]] = {}
     for order, (index, label) in enumerate(labelled):
@@ -82,14 +85,17 @@ def of_titles(titles: Sequence[str]) -> list[Numbering | None]:
     return labels
 
 
-def _of_title(title: str) -> Numbering | None:
-    """Also `1.0`, `1.Aims`, `A.1` and `Part One`, which in other text are often no labels."""
+def of_title(title: str) -> Numbering | None:
+    """Also `1.0`, `1.Aims`, `A.1`, `2.1 (a)` and `Part One`, which are labels only in titles."""
     if found := _SPELT_OUT.match(title):
         word, place = found[1].casefold(), _NUMBER_WORDS.index(found[2].casefold()) + 1
         return Numbering(f"{word} 0", (place,), found.end(), word)
     if found := _LETTERED.match(title):
         position = _position(found[1]) + _position(found[2][1:])
         return Numbering(f"lettered {len(position) - 1}", position, found.end())
+    if found := _SUBITEM.match(title):
+        position = _position(found[1]) + _position(found[2])
+        return Numbering(f"bracketed {len(position) - 1}", position, found.end())
     found = _UNSPACED.match(title)
     label = parse(found[0] if found else title)
     if label and not label.word and label.position[1:] == (0,):

@@ -1,0 +1,69 @@
+"""Which blocks of a document are its titles: each block's own looks, then the document's habits."""
+
+import collections
+import itertools
+from collections.abc import Sequence
+
+from layoutlm_jax.titles import numbering, series, typography
+from layoutlm_jax.titles.blocks import Block
+
+# A type marks titles if so many blocks in it are titles, and this share of those that might be.
+FEWEST, MOST = 3, 0.6
+# A page with more run-in headings than this is a list of definitions.
+GLOSSARY = 7
+
+
+def by_evidence(blocks: Sequence[Block]) -> list[bool]:
+    """For the blocks of one document, in reading order."""
+    found = [typography.is_title(block) for block in blocks]
+    possible = [index for index, block in enumerate(blocks) if typography.may_be_title(block)]
+    for index in (*_in_title_type(blocks, possible, found), *_in_series(blocks, possible, found)):
+        found[index] = True
+    run_ins = collections.Counter(
+        b.page for b in itertools.compress(blocks, found) if b.placed.run_in
+    )
+    for index, block in enumerate(blocks):
+        if block.placed.run_in and run_ins[block.page] > GLOSSARY:
+            found[index] = False
+    return [
+        is_title or bool(block.listing) or typography.is_tagged_title(block)
+        for block, is_title in zip(blocks, found, strict=True)
+    ]
+
+
+def _in_title_type(
+    blocks: Sequence[Block], possible: Sequence[int], found: Sequence[bool]
+) -> list[int]:
+    """Blocks in a type that the document keeps for titles."""
+    groups = collections.defaultdict(list)
+    for index in possible:
+        block = blocks[index]
+        if typography.stands_out(block) and not block.placed.run_in:
+            groups[block.face, block.all_caps, block.text.endswith((".", ",", ";"))].append(index)
+    return [
+        index
+        for group in groups.values()
+        if sum(found[index] for index in group) >= max(FEWEST, MOST * len(group))
+        for index in group
+        if blocks[index].placed.to_prose <= 1
+        and blocks[index].placed.gap_above >= typography.SET_APART
+    ]
+
+
+def _in_series(
+    blocks: Sequence[Block], possible: Sequence[int], found: Sequence[bool]
+) -> list[int]:
+    """Numbered blocks that count on from titles, or up to them."""
+    numbered = [index for index in possible if numbering.parse(blocks[index].text)]
+    groups = collections.defaultdict(list)
+    for index, member in zip(
+        numbered, series.of_titles([blocks[i] for i in numbered]), strict=True
+    ):
+        if member:
+            groups[member.first, blocks[index].face].append(index)
+    return [
+        index
+        for group in groups.values()
+        if 2 * sum(found[index] for index in group) >= len(group)
+        for index in group
+    ]
