@@ -54,7 +54,7 @@ def _rules(pixels: Pixels) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     dark = pixels[THICKEST:-THICKEST] < np.maximum(sides, CONTRAST) - CONTRAST
     rows = np.flatnonzero(np.count_nonzero(dark, axis=1) >= SHORTEST)
     row, column = np.nonzero(np.diff(dark[rows], prepend=False, append=False))
-    row, start, end = rows[row[::2]] + THICKEST + 0.5, column[::2], column[1::2]
+    middle, start, end = rows[row[::2]] + THICKEST + 0.5, column[::2], column[1::2]
     longest = np.argsort(start - end, kind="stable")[:MAX_RULES]
     longest = longest[(end - start)[longest] >= SHORTEST]
-    return row[longest].astype(np.float32), start[longest], end[longest]
+    return middle[longest].astype(np.float32), start[longest], end[longest]

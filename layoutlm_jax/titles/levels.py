@@ -47,7 +47,7 @@ WEIGHTS = {
 
 
 class Heading(NamedTuple):
-    index: int
+    order: int
     block: Block
     kind: ranks.Kind
     rank: float
@@ -91,7 +91,7 @@ class Outline:
         levels = []
         for heading in self.headings:
             previous = heading.member.previous if heading.member else None
-            depth = next((i for i, section in enumerate(path) if section.index == previous), None)
+            depth = next((i for i, section in enumerate(path) if section.order == previous), None)
             if depth is None or self._tags_differ(path[depth], heading):
                 holds = (
                     sum(weights[name] * value for name, value in self.evidence(section, heading))
@@ -149,12 +149,12 @@ class Outline:
         if section.block.look.tag and heading.block.look.tag and self._trust == 1:
             return
         # A title that looks like the listed ones may be one whose entry was not recognised.
-        if outer and heading.index < self._tables[outer.table][-1].index:
+        if outer and heading.order < self._tables[outer.table][-1].order:
             yield "only_one_listed", 1 if inner else 1 - self._share(self._listed, heading)
         if inner:
             first, last = self._tables[inner.table][0], self._tables[inner.table][-1]
             is_main = last.block.page - first.block.page > self.pages / 2
-            if section.index > first.index or (is_main and not outer):
+            if section.order > first.order or (is_main and not outer):
                 yield "only_one_listed", -1 if outer else self._share(self._listed, section) - 1
 
     def _share(self, counts: Mapping[ranks.Kind, int], heading: Heading) -> float:
@@ -163,7 +163,7 @@ class Outline:
 
 def _trust(headings: Sequence[Heading]) -> float:
     """From 0 to 1: tags are worth little if titles of one kind have them at random."""
-    tags = collections.defaultdict(collections.Counter[int])
+    tags: dict[ranks.Kind, collections.Counter] = collections.defaultdict(collections.Counter)
     for heading in headings:
         if heading.block.look.tag:
             tags[heading.kind][heading.block.look.tag] += 1
@@ -186,14 +186,14 @@ def _by_numbers(section: Heading, heading: Heading) -> Iterator[tuple[str, float
     if outermost and not (outer and outer.label.word in OUTERMOST):
         yield "outer_division", -1 if outer else -0.5
         return
-    if outer and outer.next is not None and outer.next > heading.index:
+    if outer and outer.next is not None and outer.next > heading.order:
         yield "within_series", not inner or inner.first > outer.first
-    if inner and inner.previous is not None and inner.previous < section.index:
+    if inner and inner.previous is not None and inner.previous < section.order:
         # Bare numbers may count on through several larger sections.
         larger = section.kind.size > 1.1 * heading.kind.size and not inner.label.word
         yield "interrupts_series", not (larger or (outer and outer.first < inner.first))
     elif inner and inner.previous is None:
-        follows = section.index == heading.index - 1
+        follows = section.order == heading.order - 1
         yield (
             "opens_series",
             (follows and inner.label.position[-1] == 1) * (2 + 2 * heading.stacked),

@@ -55,7 +55,7 @@ def fintoc(gold: Sequence[Entry], predicted: Sequence[Entry]) -> float:
     As in the shared task's scorer, a page's titles are paired by their order, so one stray title
     spoils the pairs after it, and a level must be the very same number.
     """
-    on_page = collections.defaultdict(collections.deque[Entry])
+    on_page: dict[int, collections.deque[Entry]] = collections.defaultdict(collections.deque)
     for entry in predicted:
         on_page[entry.page].append(entry)
     pairs = [(mark, on_page[mark.page].popleft()) for mark in gold if on_page[mark.page]]

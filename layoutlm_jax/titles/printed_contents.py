@@ -30,7 +30,7 @@ _LEADING = re.compile(r"(\d{1,3}) (?=\D)")
 class _Row(NamedTuple):
     """An entry, with the numbers around it that may be its page."""
 
-    index: int
+    position: int  # Among the blocks.
     block: Block
     text: str
     numbers: tuple[int, ...]
@@ -58,16 +58,18 @@ def located(blocks: Sequence[Block]) -> list[Block]:
     for rows in _tables(blocks, pages, pages_with):
         spans = _spans(rows, _shifts(rows, pages_with), blocks, pages, pages_with)
         for row in rows:
-            if row.numbers or row.link or row.index in spans:
+            if row.numbers or row.link or row.position in spans:
                 context = row.block.placed._replace(in_contents=True)
-                changed[row.index] = [dataclasses.replace(row.block, context=context)]
-        found = sorted((row for row in rows if row.index in spans), key=lambda r: spans[r.index][0])
+                changed[row.position] = [dataclasses.replace(row.block, context=context)]
+        found = sorted(
+            (row for row in rows if row.position in spans), key=lambda r: spans[r.position][0]
+        )
         edges: dict[int, float] = {}
         for row in (row for row in found if row.edge):
             edges[row.block.page] = max(edges.get(row.block.page, 0), row.edge)
         entries = [dataclasses.replace(row.block, text=row.text) for row in found]
         for row, level in zip(found, printed_levels.of_entries(entries, edges), strict=True):
-            span = spans[row.index]
+            span = spans[row.position]
             if changed.keys().isdisjoint(span):
                 title, *rest = _cut(joined(blocks[span.start : span.stop]), row.text)
                 title = dataclasses.replace(title, listing=Listing(rows[0].block.page, level))
@@ -116,8 +118,8 @@ def _rows(blocks: Sequence[Block], indices: Sequence[int]) -> Iterator[_Row]:
     content = [index for index in indices if not blocks[index].placed.running]
     figures = collections.defaultdict(list)
     for block in (blocks[index] for index in content):
-        if number := _NUMBER.fullmatch(block.text.lstrip(" .…_·")):
-            figures[int(block.top + block.bottom) // 20].append((block, int(number[1])))
+        if alone := _NUMBER.fullmatch(block.text.lstrip(" .…_·")):
+            figures[int(block.top + block.bottom) // 20].append((block, int(alone[1])))
     for index in content:
         block = blocks[index]
         trailing = _TRAILING.search(block.text[-16:]) if block.lines <= 4 else None
@@ -186,14 +188,14 @@ def _spans(
 ) -> dict[int, range]:
     """The blocks of each entry's title, by the entry's index."""
     spans: dict[int, range] = {}
-    taken = {row.index for row in rows}
+    taken = {row.position for row in rows}
     rows = [row for row in rows if not typography.is_caption(row.text)]
 
     def place(row: _Row, numbers: Sequence[int], sure: bool) -> None:
         for page in dict.fromkeys(numbers):
             free = [index for index in pages.get(page, ()) if index not in taken]
-            if row.index not in spans and (span := _best_span(row, blocks, free, sure)):
-                spans[row.index] = span
+            if row.position not in spans and (span := _best_span(row, blocks, free, sure)):
+                spans[row.position] = span
                 taken.update(span)
 
     for row in rows:
@@ -205,13 +207,13 @@ def _spans(
     following, ceilings = max(pages), []
     for row in reversed(rows):
         ceilings.append(following)
-        following = blocks[spans[row.index][0]].page if row.index in spans else following
+        following = blocks[spans[row.position][0]].page if row.position in spans else following
     floor = 0
     for row, ceiling in zip(rows, reversed(ceilings), strict=True):
         between = [page for page in _targets(row, pages_with) if floor <= page <= ceiling]
         heads = not row.numbers and ceiling < max(pages)
         place(row, between[::-1] if heads else between, sure=False)
-        floor = blocks[spans[row.index][0]].page if row.index in spans else floor
+        floor = blocks[spans[row.position][0]].page if row.position in spans else floor
     return spans
 
 
