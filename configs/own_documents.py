@@ -11,6 +11,10 @@ def get_config() -> ConfigDict:
 
     data = config.data
     with config.unlocked():
+        # "ranker" learns from a few documents in seconds. "tagger" fine-tunes LayoutLM, with the
+        # settings below; changing one of them makes "auto" choose it.
+        config.recipe = "auto"
+        config.runtime.suggest_from = 100  # Unlabelled documents, to name those worth checking.
         data.values_csv = ""  # If empty, train.csv or values.csv in data.dir, or its only CSV.
         data.encoding = "utf-8-sig"  # Of the CSV.
     data.name = "values"

@@ -7,6 +7,7 @@ import numpy as np
 
 MIN_FIELDS = 20
 _MARGIN = 1e-6
+_SPREADS = (0.3, 0.4)  # Of the slope's logarithm and of the offset, around the usual ones.
 
 
 def calibrated(probability: float, curve: Sequence[float]) -> float:
@@ -33,6 +34,21 @@ def fit(probabilities: Sequence[float], right: Sequence[bool]) -> tuple[float, .
         return np.sum(np.logaddexp(0, logits) - targets * logits) + np.log(curve[0]) ** 2 / 2
 
     return tuple(minimize(loss, [1.0, 0.0], bounds=[(0.01, 100), (None, None)]).x.tolist())
+
+
+def fit_near(usual: Sequence[float], outcomes: Sequence[tuple[float, bool]]) -> tuple[float, ...]:
+    """The `usual` curve, moved as far as these probabilities and their outcomes bear out."""
+    from scipy.optimize import minimize
+
+    odds = np.array([_log_odds(probability) for probability, _ in outcomes])
+    right = np.array([is_right for _, is_right in outcomes], float)
+
+    def loss(curve: np.ndarray) -> float:
+        logits = curve[0] * odds + curve[1]
+        steps = np.array([np.log(curve[0] / usual[0]), curve[1] - usual[1]]) / _SPREADS
+        return np.sum(np.logaddexp(0, logits) - right * logits) + steps @ steps / 2
+
+    return tuple(minimize(loss, usual, bounds=[(0.01, 100), (None, None)]).x.tolist())
 
 
 def _log_odds(probability: float) -> float:

@@ -27,7 +27,7 @@ _MODULES = {
     "masked_lm": "masked_lm",
     "tagging": "tagging",
     "titles": "title_detection",
-    "values": "distant_supervision",
+    "values": "own_documents",
 }
 _FUNCTIONS = ("train", "evaluate", "describe", "format_scores")
 

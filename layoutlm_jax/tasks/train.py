@@ -1,5 +1,7 @@
 """Training one run from a config, or continuing it."""
 
+import copy
+import sys
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -33,7 +35,22 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
     # Before the slow imports, so that missing data is reported at once.
     if "name" in config.data:
         datasets.of(config.data).chunks(config.data, config.data.train_split)
+    if not 0 <= config.seed < 2**32:
+        raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
+    config = _with_recipe(config, RunFolder(files.absolute(workdir)))
+    devices = ["cpu"] if config.get("recipe") == "ranker" else _start_jax(config)
+    run = _run_folder(workdir)
+    with run.claim():
+        config = _continuing(run, config)
+        run.record(config.to_dict(), devices)
+        scores = get_task(config.task).train(config, run)
+        if run.is_writer:
+            files.write_json(run.scores, scores)
+    return scores
 
+
+def _start_jax(config: ConfigDict) -> list[str]:
+    """Returns the kinds of the devices."""
     import jax
 
     from layoutlm_jax import runtime
@@ -41,22 +58,27 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
     from layoutlm_jax.training.optimizer import Recipe
 
     Recipe.from_config(config.train)
-    if not 0 <= config.seed < 2**32:
-        raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
     for name in ("workers", "rows_per_device"):
         if config.runtime.get(name, 0) < 0:
             raise LayoutLMError(f"runtime.{name} is {config.runtime[name]}; it must be 0 or more.")
     runtime.keep_freed_memory()
     runtime.use_compilation_cache()
     cluster.join(config.runtime.cluster)
-    run = _run_folder(workdir)
-    with run.claim():
-        config = _continuing(run, config)
-        run.record(config.to_dict(), [device.device_kind for device in jax.devices()])
-        scores = get_task(config.task).train(config, run)
-        if run.is_writer:
-            files.write_json(run.scores, scores)
-    return scores
+    return [device.device_kind for device in jax.devices()]
+
+
+def _with_recipe(config: ConfigDict, run: RunFolder) -> ConfigDict:
+    """A copy in which `recipe` is no longer "auto". A run that has begun keeps its own."""
+    if config.task != "values" or "recipe" not in config:
+        return config
+    from layoutlm_jax.tasks.own_documents import recipe_of
+
+    config = copy.deepcopy(config)
+    has_begun = (
+        config.recipe == "auto" and (run.path / "config.json").exists() and run.has_progress()
+    )
+    config.recipe = run.config().get("recipe", "tagger") if has_begun else recipe_of(config)
+    return config
 
 
 def _continuing(run: RunFolder, config: ConfigDict) -> ConfigDict:
@@ -65,6 +87,8 @@ def _continuing(run: RunFolder, config: ConfigDict) -> ConfigDict:
     if earlier is None or not run.has_progress():
         return config_files.pinned(config, None)
     config = config_files.pinned(config, earlier)
+    if "recipe" in config and "recipe" not in earlier:
+        earlier.recipe = "tagger"
     changes = {
         field: values
         for field, values in config_changes(earlier.to_dict(), config.to_dict()).items()
@@ -84,6 +108,5 @@ def _extends(before: int, now: int) -> bool:
 
 
 def _run_folder(workdir: files.PathLike) -> RunFolder:
-    import jax
-
-    return RunFolder(files.absolute(workdir), is_writer=jax.process_index() == 0)
+    jax = sys.modules.get("jax")  # A recipe that does without it runs in one process.
+    return RunFolder(files.absolute(workdir), is_writer=not jax or jax.process_index() == 0)

@@ -14,7 +14,7 @@ from layoutlm_jax.inference.schema import Schema
 __all__ = ["by_name", "is_saved", "load"]
 
 # Weights that were set by judgement are too sure of themselves.
-_CALIBRATION = (0.7, -0.2)
+CALIBRATION = (0.7, -0.2)
 
 
 def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> FileExtractor:
@@ -30,7 +30,7 @@ def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> Fi
         checks=tuple(check for preset in presets for check in preset.checks),
         date_order=date_order,
         negative_mark=negative_mark,
-        calibration=_CALIBRATION,
+        calibration=CALIBRATION,
     )
     return RankingExtractor(Ranker(asked, schema))
 

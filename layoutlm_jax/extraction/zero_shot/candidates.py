@@ -1,17 +1,18 @@
 """Everything on a document's pages that could be a date, an amount, an identifier or a text."""
 
+import collections
 import dataclasses
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from layoutlm_jax.document import Document
 from layoutlm_jax.encoding.lines import Lines
 from layoutlm_jax.extraction.zero_shot.captions import Captions, caption_share, captions_of
-from layoutlm_jax.extraction.zero_shot.cues import usual_date_order
+from layoutlm_jax.extraction.zero_shot.cues import is_suffix, usual_date_order
 from layoutlm_jax.extraction.zero_shot.glossary import is_known, terms
 from layoutlm_jax.extraction.zero_shot.layout import Phrase, phrases_of
 from layoutlm_jax.inference.schema import Schema
@@ -23,7 +24,9 @@ from layoutlm_jax.parsing.normalization import (
     read_amount,
 )
 
-Shape = Literal["date", "amount", "identifier", "text", "block"]
+# A block is a text of several lines. Words are any of a phrase's, for values within running text.
+Shape = Literal["date", "amount", "identifier", "text", "block", "words"]
+TEXTS = ("text", "block", "words")
 MOST_LINES = 6
 
 _NUMBER = re.compile(
@@ -35,7 +38,8 @@ MONEY = re.compile(r"[.,]\d\d\)?$|[$€£¥₹]|\d[.,' ]\d{3}\)?$")
 _IDENTIFIER = re.compile(r"[^\W_](?:[\w./-]*[^\W_])?")
 _CAPTION_PREFIX = re.compile(r"(?i)(?:no|nr|n[º°])\.(?=\w)")
 _SEPARATOR = re.compile(r" [-–|•·/] |, |[;|•·] ?")
-_LONGEST_TEXT, _MOST_CUTS = 300, 6
+_MOST_ENDS = 8
+_LONGEST_TEXT, _MOST_CUTS, _MOST_COPIES = 300, 6, 4
 
 
 class Run(NamedTuple):
@@ -91,6 +95,7 @@ class Candidates:
                 "identifier": self._identifiers,
                 "text": self._texts,
                 "block": functools.partial(self._texts, MOST_LINES),
+                "words": functools.partial(self._texts, cuts=_every_cut),
             }
             self._found[shape] = list(finders[shape]())  # type: ignore[operator]
         return self._found[shape]
@@ -147,13 +152,20 @@ class Candidates:
                 if len(key := letters_and_digits(run.text)) > 2 or _follows_words(run):
                     yield Candidate((run,), key, self._captions(phrase, start))
 
-    def _texts(self, most_lines: int = 2) -> Iterator[Candidate]:
+    def _texts(
+        self,
+        most_lines: int = 2,
+        cuts: Callable[[Phrase], tuple[list[int], list[int]]] | None = None,
+    ) -> Iterator[Candidate]:
+        seen: collections.Counter[str] = collections.Counter()
         for phrase in self.phrases:
-            if len(phrase.text) > _LONGEST_TEXT:
+            seen[phrase.text] += 1
+            if len(phrase.text) > _LONGEST_TEXT or seen[phrase.text] > _MOST_COPIES:
                 continue
-            starts, ends = _cuts(phrase)
+            starts, ends = (cuts or _cuts)(phrase)
             for start in starts:
                 spans = [(Run(phrase, start, end),) for end in ends if end > start]
+                spans = spans[:_MOST_ENDS] + spans[_MOST_ENDS:][-1:]
                 if spans:
                     spans += _continued(spans[-1][0], most_lines)
                 for runs in spans:
@@ -249,6 +261,11 @@ def _cuts(phrase: Phrase) -> tuple[list[int], list[int]]:
     return sorted(starts)[:_MOST_CUTS], [*sorted(ends)[:_MOST_CUTS], len(text)]
 
 
+def _every_cut(phrase: Phrase) -> tuple[list[int], list[int]]:
+    words = list(re.finditer(r"[^\s:]+", phrase.text))
+    return [word.start() for word in words], [word.end() for word in words]
+
+
 def next_line(run: Run) -> Phrase | None:
     """The phrase that would go on with this text."""
     phrase, below = run.phrase, run.phrase.below
@@ -274,6 +291,8 @@ def _continued(first: Run, most_lines: int) -> Iterator[tuple[Run, ...]]:
             yield from ((*runs, Run(below, 0, end)) for end in ends[:1])
         runs = (*runs, Run(below, 0, len(below.text)))
         yield runs
+        if len(runs) == most_lines == 2 and (last := next_line(runs[-1])) and is_suffix(last.text):
+            yield (*runs, Run(last, 0, len(last.text)))
         right = below.right
         if most_lines > 2 and right and right.x0 - below.x1 < 3 and right.x0 < first.phrase.x1:
             runs = (*runs, Run(right, 0, len(right.text)))

@@ -98,3 +98,11 @@ def is_iban(text: str) -> bool:
     if not re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{10,30}", code, re.ASCII):
         return False
     return int("".join(str(int(letter, 36)) for letter in code[4:] + code[:4])) % 97 == 1
+
+
+@functools.lru_cache(maxsize=2**14)
+def is_suffix(text: str) -> bool:
+    """Whether `text` is no more than the end of a firm's name, such as Sdn Bhd or & Co. KG."""
+    words = text.split()
+    long = (word for word in words if len(word.strip(".,")) > 3 and word[-1] != ")")
+    return len(words) <= 4 and all("legal form" in cues(f"x {x}") for x in (*words[-1:], *long))

@@ -1,7 +1,7 @@
 """From files to checked fields, by choosing among candidates."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Check, Extraction, Field, Part
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates, Run
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
+from layoutlm_jax.extraction.zero_shot.ranking import Option
 from layoutlm_jax.inference.neighbours import Reading, amount_at
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Conventions, Kind, read_amount
@@ -45,31 +46,41 @@ class RankingExtractor(FileExtractor):
 
     def _extraction(self, document: Document, schema: Schema) -> Extraction:
         candidates = Candidates(document, schema)
-        fields, doubts = [], []
-        spans: dict[Page, list[Span]] = {page: [] for page in document.pages}
-        for label, (candidate, probability) in self.ranker.choose(candidates).items():
-            if candidate is None:
-                continue
-            reading = _reading(candidate, schema.kind(label), candidates.conventions)
-            confidence = calibrated(probability, schema.calibration)
-            if len(reading.values) > 1 and not schema.usual_date_order:
-                confidence *= _FIRST_READING
-            fields.append(_field(label, candidate, reading, round(confidence, 4)))
-            doubts += _doubts(fields[-1], reading)
-            for run in candidate.runs:
-                words = _words(run)
-                spans[run.phrase.page].append(Span(label, words.start, words.stop, confidence))
-        pages = [
-            dataclasses.replace(page, predicted=sorted(own, key=lambda span: span.start))
-            for page, own in spans.items()
-        ]
-        return Extraction(
-            document.id,
-            fields,
-            [*value_checks(fields, (), schema), *doubts],
-            document=dataclasses.replace(document, pages=pages),
-            warnings=_warnings(document),
+        choices = self.ranker.choose(candidates)
+        return extraction_of(document, choices, candidates.conventions, schema)
+
+
+def extraction_of(
+    document: Document, choices: Mapping[str, Option], conventions: Conventions, schema: Schema
+) -> Extraction:
+    fields: list[Field] = []
+    doubts: list[Check] = []
+    spans: dict[Page, list[Span]] = {page: [] for page in document.pages}
+    for label, (candidate, probability) in choices.items():
+        if candidate is None:
+            continue
+        kind = schema.kind(label)
+        reading = _reading(candidate, kind, conventions)
+        confidence = calibrated(probability, schema.calibration)
+        if len(reading.values) > 1 and not (kind == "date" and schema.usual_date_order):
+            confidence *= _FIRST_READING
+        fields.append(_field(label, candidate, reading, round(confidence, 4)))
+        doubts += _doubts(fields[-1], reading)
+        runs = [reading.words, *map(_words, candidate.runs[1:])]
+        spans[candidate.runs[0].phrase.page] += (
+            Span(label, x.start, x.stop, confidence) for x in runs
         )
+    pages = [
+        dataclasses.replace(page, predicted=sorted(own, key=lambda span: span.start))
+        for page, own in spans.items()
+    ]
+    return Extraction(
+        document.id,
+        fields,
+        [*value_checks(fields, (), schema), *doubts],
+        document=dataclasses.replace(document, pages=pages),
+        warnings=_warnings(document),
+    )
 
 
 def _words(run: Run) -> range:

@@ -12,6 +12,7 @@ from layoutlm_jax.parsing.spelling import plain
 from layoutlm_jax.readers.order import upright
 
 _WIDEST_SPACE = 1.7  # In letters.
+_STAMP = 2.5  # Times as high as its neighbour.
 # Neighbours are looked for this far in the reading order, which keeps a huge page's time linear.
 _REACH, _BLOCK = 200, 128
 
@@ -94,6 +95,9 @@ def _starts_a_phrase(boxes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     gap = np.maximum(x0[1:] - x1[:-1], x0[:-1] - x1[1:])
     shared = np.minimum(y1[1:], y1[:-1]) - np.maximum(y0[1:], y0[:-1])
     on_one_line = 2 * shared >= np.minimum((y1 - y0)[1:], (y1 - y0)[:-1])
+    ratio = np.maximum(y1 - y0, 1)[1:] / np.maximum(y1 - y0, 1)[:-1]
+    # A stamp's word may touch the text that it is printed over.
+    on_one_line &= (ratio < _STAMP) & (ratio > 1 / _STAMP)
     return np.append(True, ~on_one_line | (gap > _WIDEST_SPACE * letter))
 
 
@@ -102,7 +106,8 @@ def _link(phrases: list[Phrase], edges: np.ndarray, start: int) -> None:
     x0, y0, x1, y1 = edges[start:end].T[..., None]
     u0, v0, u1, v1 = edges[first : end + _REACH].T
     rows = np.array([phrase.row for phrase in phrases[first : end + _REACH]])
-    height = np.maximum(np.maximum(y1 - y0, v1 - v0), 0.1)
+    low, high = np.minimum(y1 - y0, v1 - v0), np.maximum(y1 - y0, v1 - v0)
+    height = np.minimum(high, 1.5 * np.maximum(low, 1)) + 1e-6
     rise = (y0 + y1 - v0 - v1) / 2 / height
     # The reading order's rows follow the slope of a scan, which the boxes alone do not show.
     in_row = rows[start - first : end - first, None] == rows

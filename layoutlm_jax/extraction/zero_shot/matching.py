@@ -28,6 +28,7 @@ _IMPLIED: Mapping[Shape, set[str]] = {
     "identifier": {"number", "code", "reference", "revision"},
     "text": {"name"},
     "block": {"name"},
+    "words": {"name"},
 }
 _PARTIES = {"seller", "buyer", "customer", "delivery", "employer", "employee", "contact", "bank"}
 _NEVER_OF_A_DATE = frozenset(
@@ -86,6 +87,7 @@ class Matcher:
             * (1 if beside else captions.above_trust),
             "other party": float(any(map(self._is_foreign, around & _PARTIES))),
             "other heading": float(any(map(self._is_foreign, captions.heading))),
+            "own number": float(title in nearest and {*nearest} - _IMPLIED[self._shape] == {title}),
             "cumulative": float("cumulative" in {*captions.left, *captions.heading} - self._own),
         }
 
@@ -97,7 +99,7 @@ class Matcher:
     def _best_fit(self, caption: Terms, period_end: str, title: str) -> float:
         if period_end:  # Its place in a period says which end a date is, whatever the caption does.
             caption = (*(x for x in caption if x not in ("from", "to", "start", "end")), period_end)
-        if not caption:
+        if not (caption and self._wordings):
             return 0.0
         return max(
             sureness * self._fit_to(wording, caption, bool(period_end), title)

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Mapping
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.zero_shot.candidates import Shape
+from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Shape
 from layoutlm_jax.extraction.zero_shot.glossary import Terms, terms
 from layoutlm_jax.extraction.zero_shot.presets import FIELDS, PRESETS, Known
 from layoutlm_jax.readers.table import column_name
@@ -58,6 +58,7 @@ _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
     },
     "text": _TEXT
     | {"any": 0.5, "lines": -3.5, "wrap is marked": 4, "suffix below": -2, "long": -1},
+    "words": _TEXT | {"lines": -3.5, "cut after": -0.5, "cut before": -0.5},
     "block": _TEXT
     | {
         "opens with address": 3,
@@ -168,11 +169,10 @@ def _period_end(name: Terms) -> str:
 
 
 def _known(label: str, name: Terms, shape: Shape | None) -> Known | None:
-    texts = ("text", "block")
     fitting = [
         (sureness + 2 * ({*terms(own)} == {*name}), known)
         for own, known in FIELDS.items()
-        if shape in (None, known.shape) or (shape in texts and known.shape in texts)
+        if shape in (None, known.shape) or (shape in TEXTS and known.shape in TEXTS)
         for wording, sureness in [(terms(own), 1.0), *_wordings(known).items()]
         if sureness >= 0.9
         and _essence(wording) == _essence(name)

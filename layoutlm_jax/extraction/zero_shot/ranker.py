@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from layoutlm_jax.extraction.checks import rules_of
 from layoutlm_jax.extraction.zero_shot import ranking
 from layoutlm_jax.extraction.zero_shot.candidates import Candidates
 from layoutlm_jax.extraction.zero_shot.matching import Matcher
+from layoutlm_jax.extraction.zero_shot.particulars import Memory
 from layoutlm_jax.extraction.zero_shot.queries import Query
 from layoutlm_jax.extraction.zero_shot.traits import Features, Traits
 from layoutlm_jax.inference.schema import Schema
@@ -24,24 +25,48 @@ class Ranker:
 
     def choose(self, candidates: Candidates) -> dict[str, ranking.Option]:
         traits = Traits(candidates)
-        choices = {}
-        for query in self.queries:
-            weight = query.weights.get
-            scores = [
-                sum(weight(name, 0.0) * value for name, value in features.items())
-                for features in self.features(query, traits)
-            ]
-            choices[query.label] = ranking.options(candidates.of(query.shape), np.array(scores))
+        return self.decide(
+            {
+                query.label: ranking.options(
+                    candidates.of(query.shape), self._scores(query, traits)
+                )
+                for query in self.queries
+            }
+        )
+
+    def decide(self, choices: Mapping[str, list[ranking.Option]]) -> dict[str, ranking.Option]:
         parties = [label for label in _PARTIES if label in choices]
         return ranking.reconciled(choices, rules_of(self.schema), parties)
 
-    def features(self, query: Query, traits: Traits) -> Iterator[Features]:
-        matcher = self._matchers[query.label]
-        for candidate, own in zip(
-            traits.candidates.of(query.shape), traits.of(query.shape), strict=True
-        ):
-            yield own | matcher.features(candidate, own, traits.title)
+    def fits(self, query: Query, traits: Traits) -> Iterator[Features]:
+        """How each candidate's captions fit the field."""
+        matcher, candidates = self._matchers[query.label], traits.candidates.of(query.shape)
+        for candidate, own in zip(candidates, traits.of(query.shape), strict=True):
+            yield matcher.features(candidate, own, traits.title)
+
+    def _scores(self, query: Query, traits: Traits) -> np.ndarray:
+        shared = traits.with_particulars if self._has_learned else traits.of
+        parts = [shared(query.shape), self.fits(query, traits)]
+        if query.values:
+            parts.append(
+                map(self._memories[query.label].features, traits.candidates.of(query.shape))
+            )
+        weight = query.weights.get
+        return np.array(
+            [
+                sum(weight(name, 0.0) * value for part in features for name, value in part.items())
+                for features in zip(*parts, strict=True)
+            ]
+        )
+
+    @functools.cached_property
+    def _has_learned(self) -> bool:
+        return any("=" in name for query in self.queries for name in query.weights)
 
     @functools.cached_property
     def _matchers(self) -> dict[str, Matcher]:
         return {query.label: Matcher(query.wordings, query.shape) for query in self.queries}
+
+    @functools.cached_property
+    def _memories(self) -> dict[str, Memory]:
+        return {query.label: Memory(query.values) for query in self.queries}

@@ -1,13 +1,12 @@
 """Whether some lines look like a whole name or a whole address."""
 
-import functools
 import itertools
 import re
 from collections.abc import Collection
 
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, next_line
 from layoutlm_jax.extraction.zero_shot.captions import caption_share
-from layoutlm_jax.extraction.zero_shot.cues import cues
+from layoutlm_jax.extraction.zero_shot.cues import cues, is_suffix
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
 
 _UNFINISHED = re.compile(
@@ -48,13 +47,13 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
         "before brackets": bool(re.match(r" ?\(", rest)),
         "ends in a code": bool(re.search(r"\([^)]*\d{3}[^)]*\)\S*$", text)),
         "unfinished": bool(below and _UNFINISHED.search(text)),
-        "suffix below": bool(below and _is_suffix(below.text)),
-        "only a suffix": _is_suffix(text),
+        "suffix below": bool(below and is_suffix(below.text)),
+        "only a suffix": is_suffix(text),
         "in domain": len(key) > 3 and any(x in key or key in x for x in domains),
     }
     if len(runs) > 1:
         traits |= {
-            "wrap is marked": bool(_UNFINISHED.search(first.text)) or _is_suffix(last.text),
+            "wrap is marked": bool(_UNFINISHED.search(first.text)) or is_suffix(last.text),
             "wrap has a caption": any(_has_caption(run.phrase) for run in runs[1:]),
             "wrap is askew": not _are_aligned(candidate),
             "wrap changes size": abs(first.phrase.height - last.phrase.height) > 0.3,
@@ -69,14 +68,6 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
 def _has_caption(phrase: Phrase) -> bool:
     left = phrase.left
     return left is not None and phrase.x0 - left.x1 < 12 and caption_share(left.text) >= 0.5
-
-
-@functools.lru_cache(maxsize=2**14)
-def _is_suffix(text: str) -> bool:
-    """Whether `text` is no more than the end of a firm's name, such as Sdn Bhd or & Co. KG."""
-    words = text.split()
-    long = (word for word in words if len(word.strip(".,")) > 3)
-    return len(words) <= 4 and all("legal form" in cues(f"x {x}") for x in (*words[-1:], *long))
 
 
 def _are_aligned(candidate: Candidate) -> bool:

@@ -12,6 +12,7 @@ from layoutlm_jax.extraction.zero_shot.candidates import (
 )
 from layoutlm_jax.extraction.zero_shot.glossary import folded, terms
 from layoutlm_jax.extraction.zero_shot.number_traits import of_amounts, of_dates, of_identifiers
+from layoutlm_jax.extraction.zero_shot.particulars import particulars
 from layoutlm_jax.extraction.zero_shot.text_traits import of_text
 
 Features = dict[str, float]
@@ -26,6 +27,7 @@ class Traits:
         self.candidates = candidates
         self._pages = {page[0].page: index for index, page in enumerate(candidates.pages)}
         self._found: dict[Shape, list[Features]] = {}
+        self._whole: dict[Shape, list[Features]] = {}
 
     def of(self, shape: Shape) -> list[Features]:
         """In the order of the candidates."""
@@ -48,6 +50,15 @@ class Traits:
                 for each, traits in zip(found, particular, strict=True)
             ]
         return self._found[shape]
+
+    def with_particulars(self, shape: Shape) -> list[Features]:
+        if shape not in self._whole:
+            names = particulars(self.candidates.of(shape), shape, self.title)
+            self._whole[shape] = [
+                traits | dict.fromkeys(own, 1.0)
+                for traits, own in zip(self.of(shape), names, strict=True)
+            ]
+        return self._whole[shape]
 
     @functools.cached_property
     def title(self) -> str:

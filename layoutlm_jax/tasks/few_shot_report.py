@@ -1,0 +1,151 @@
+"""What a ranker's run reports: values that were not found, scores, and how far to trust them."""
+
+import collections
+import csv
+import dataclasses
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from scipy.special import betaincinv
+
+from layoutlm_jax.data_pipelines.datasets import values as dataset
+from layoutlm_jax.data_pipelines.typed_tables import Example, Split
+from layoutlm_jax.document import Document, Span
+from layoutlm_jax.evaluation import coverage, value_scores
+from layoutlm_jax.extraction.result import Extraction
+from layoutlm_jax.extraction.value_table import ValueRow, as_text
+from layoutlm_jax.extraction.zero_shot.lessons import Lessons
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing.normalization import Conventions, comparable
+from layoutlm_jax.tasks.alignment_report import Miss
+
+SURE = 0.9
+_MISSES_SHOWN = 30
+
+
+class Answered(NamedTuple):
+    """A row of a table that has these `conventions`, and what was read from its document."""
+
+    row: ValueRow
+    conventions: Conventions
+    extraction: Extraction
+
+
+def misses(split: Split, used: Sequence[Example], lessons: Lessons) -> list[Miss]:
+    found = [Miss(row.line, row.file, "", "", "no such file") for row in split.without_file]
+    for example, lesson in zip(used, lessons.lessons, strict=True):
+        row = example.row
+        cause = (
+            "not on the pages" if lesson.right else "file unreadable, or with none of its values"
+        )
+        found += [
+            Miss(row.line, row.file, label, " | ".join(texts), cause)
+            for label, texts in row.values.items()
+            if texts and label not in lesson.right
+        ]
+    return sorted(found, key=lambda miss: miss.line)
+
+
+def misses_csv(found: Sequence[Miss]) -> str:
+    content = io.StringIO()
+    rows = ([as_text(str(cell)) for cell in miss] for miss in found)
+    csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
+    return content.getvalue()
+
+
+def listing(found: Sequence[Miss]) -> list[str]:
+    heading = f"Not found ({len(found):,}; `train` writes them all to not_found.csv):"
+    return [heading, *misses_csv(found[:_MISSES_SHOWN]).splitlines()] if found else []
+
+
+def summary(split: Split, used: Sequence[Example], lessons: Lessons, found: Sequence[Miss]) -> str:
+    missed, schema = collections.Counter(miss.field for miss in found), lessons.ranker.schema
+    sampled = f" A sample of {len(used):,} is used." * (len(used) < len(split.examples))
+    lines = [
+        f"{len(split.examples):,} of the table's {len(split.table.rows):,} rows have a file."
+        + sampled,
+        *split.table.notes,
+    ]
+    for label in split.table.labels:
+        counts = [len(example.row.values[label]) for example in used]
+        filled = len(counts) - counts.count(0)
+        kind = schema.kind(label) if filled else "left out"
+        note = "; only one value a document is given" * (max(counts) > 1)
+        lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}{note}")
+    return "\n".join(lines)
+
+
+def scores(answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
+    cells = (cell for answer in answers for cell, _ in _cells(answer, schema))
+    return value_scores.score_cells(cells) | {
+        "documents": len(answers),
+        "coverage": coverage.coverage(outcomes(answers, schema)),
+    }
+
+
+def outcomes(answers: Sequence[Answered], schema: Schema) -> list[tuple[float, bool]]:
+    """Each value's confidence, and whether it is right."""
+    return [
+        (confidence, cell.predicted <= cell.gold)
+        for answer in answers
+        for cell, confidence in _cells(answer, schema)
+        if cell.predicted
+    ]
+
+
+def trust(before: Sequence[Answered], after: Sequence[Answered], schema: Schema) -> dict[str, Any]:
+    """From cross-validation. `at_least` is the one-sided Clopper-Pearson bound, at 95%."""
+    sure = [right for confidence, right in outcomes(after, schema) if confidence >= SURE]
+    right = sum(sure)
+    return {
+        "documents": len(after),
+        "untrained_accuracy": scores(before, schema)["accuracy"],
+        "accuracy": scores(after, schema)["accuracy"],
+        "sure": len(sure),
+        "sure_and_right": right,
+        "at_least": float(betaincinv(right, len(sure) - right + 1, 0.05)) if right else 0.0,
+    }
+
+
+def format_scores(scores: Mapping[str, Any]) -> str:
+    method = ", each by a model that had not seen it" * (scores["split"] == "validation")
+    parts = [
+        f"{scores['split']}: {scores['documents']:,} documents, by value{method}\n"
+        + value_scores.format_scores(scores),
+        coverage.format_coverage(scores["coverage"]),
+    ]
+    if known := scores["trust"]:
+        parts.append(
+            f"Cross-validated on the {known['documents']:,} examples, {known['accuracy']:.1%} of "
+            f"the values are right; {known['untrained_accuracy']:.1%} were before training.\n"
+            f"Of the {known['sure']:,} with a confidence of {SURE} or more, "
+            f"{known['sure_and_right']:,} are right. So on documents like these, count on at least "
+            f"{known['at_least']:.0%} of such values being right (a 95% bound). Layouts that the "
+            "examples lack may do worse."
+        )
+    return "\n\n".join(parts)
+
+
+def with_gold(answer: Answered) -> Document:
+    """As gold, one place that states each value: the predicted one, if it does."""
+    document = answer.extraction.document
+    assert document is not None
+    gold: list[list[Span]] = [[] for _ in document.pages]
+    for value in dataset.search(document, answer.row, answer.conventions):
+        spans = [(page, Span(value.label, start, end)) for page, start, end in value.places]
+        spans.sort(key=lambda x: all(x[1][:3] != y[:3] for y in document.pages[x[0]].predicted))
+        for page, span in spans[:1]:
+            gold[page].append(span)
+    pages = [dataclasses.replace(x, gold=own) for x, own in zip(document.pages, gold, strict=True)]
+    return dataclasses.replace(document, pages=pages)
+
+
+def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell, float]]:
+    fields = {field.label: field for field in answer.extraction.fields}
+    conventions = answer.conventions._replace(usual_date_order=schema.usual_date_order)
+    for label, texts in answer.row.values.items():
+        kind, field = schema.kind(label), fields.get(label)
+        given = {comparable(field.value, kind)} if field else set()
+        gold = value_scores.meanings(texts, kind, conventions)
+        yield value_scores.Cell(label, gold, given), field.confidence if field else 0.0
