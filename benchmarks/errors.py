@@ -53,7 +53,7 @@ def main(arguments: Sequence[str]) -> None:
 def _f1_by_group(documents: Sequence[Document]) -> list[float]:
     totals: dict[str, Counts] = collections.defaultdict(Counts)
     for document in documents:
-        totals[document.group] += scores.count_page(document.pages[0])
+        totals[document.group] += scores.count(document)
     return [counts.ratios()["f1"] for counts in totals.values() if counts.gold or counts.predicted]
 
 

@@ -38,7 +38,8 @@ class Run(NamedTuple):
 class Structure(NamedTuple):
     """How a document's spans belong together. Rows and links hold indices of `entities`.
 
-    An entity is one or more runs of words. A link is a key, its value, and a confidence.
+    An entity is one or more runs of words, and has the confidence of the first.
+    A link is a key, its value, and a confidence.
     """
 
     entities: Sequence[Sequence[Run]]
@@ -133,6 +134,17 @@ class Document:
     def predicted_structure(self) -> Structure:
         runs = (Run(n, span) for n, page in enumerate(self.pages) for span in page.predicted)
         return self.structure or Structure([[run] for run in runs])
+
+    def with_structure(self, structure: Structure) -> "Document":
+        """With these entities as the predicted ones."""
+        spans: list[list[Span]] = [[] for _ in self.pages]
+        for page, span in (run for runs in structure.entities for run in runs):
+            spans[page].append(span)
+        pages = [
+            dataclasses.replace(page, predicted=sorted(own, key=lambda span: span.start))
+            for page, own in zip(self.pages, spans, strict=True)
+        ]
+        return dataclasses.replace(self, pages=pages, structure=structure)
 
     def gold_structure(self) -> Structure:
         entities: list[Sequence[Run]] = []

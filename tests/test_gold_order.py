@@ -57,7 +57,7 @@ def test_entities_survive_any_orders_and_being_stored(tags, random):
 def test_a_split_entity_counts_once_and_its_pieces_are_wrong():
     page = in_reading_order(FORM)
     assert page.words == ("Date", "of", "1990", "birth", "Name")
-    assert scores.count_page(dataclasses.replace(page, predicted=page.gold)) == Counts(2, 4, 3)
+    assert scores.count(Document("a", [dataclasses.replace(page, predicted=page.gold)])) == Counts(2, 4, 3)
 
 
 def test_block_order_makes_it_whole_whatever_the_order_of_the_file():
@@ -125,4 +125,4 @@ def test_xfund_is_read_with_word_boxes_in_our_order(tmp_path):
 def test_xfund_german_has_its_published_entities_in_every_order(real_data):
     pages = xfund(real_data("xfund"), "test-de")
     for ordered in (pages, map(in_block_order, pages)):
-        assert sum(scores.count_page(page).gold for page in ordered) == 2239
+        assert sum(scores.count(Document("a", [page])).gold for page in ordered) == 2239

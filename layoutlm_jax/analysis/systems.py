@@ -15,7 +15,7 @@ from layoutlm_jax import files
 from layoutlm_jax.analysis.score_file import read_scores
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation import predictions
-from layoutlm_jax.evaluation.scores import count_page
+from layoutlm_jax.evaluation.scores import count
 from layoutlm_jax.training.run_folder import RunFolder
 
 # The first of these that a run has is the one that it is judged by.
@@ -156,7 +156,7 @@ def _page_rows(path: epath.Path) -> list[tuple[str, str, tuple[int, ...]]]:
         (document.page_id(page), document.group, (counts.correct, counts.predicted, counts.gold))
         for document in predictions.read(path)
         for page in document.pages
-        for counts in [count_page(page)]
+        for counts in [count(document)]
     ]
 
 

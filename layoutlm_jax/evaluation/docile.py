@@ -1,16 +1,18 @@
-"""DocILE's key-field task (KILE): predictions in its format, and its evaluator's scores."""
+"""DocILE's key fields (KILE) and line items (LIR) in its format, and its evaluator's scores."""
 
+import collections
 import importlib.util
+import itertools
 import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from layoutlm_jax.document import GRID, Document, Page, Span
+from layoutlm_jax.document import GRID, Document, Page, Run, Span
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike, absolute, read_json, write_json
 from layoutlm_jax.readers import docile_store
@@ -28,12 +30,31 @@ def write_kile(documents: Iterable[Document], path: PathLike) -> None:
     fields: dict[str, list[dict[str, Any]]] = {}
     for document in documents:
         found = fields.setdefault(document.id, [])
-        found += (field for page in document.pages for field in _key_fields(page))
+        found += _surest(_key_fields(document))
     write_json(path, fields)
 
 
-def official_scores(path: PathLike, data_dir: PathLike, split: str) -> dict[str, float] | None:
-    """Scores a file from `write_kile` on a whole split, or None without docile-benchmark.
+def write_lir(documents: Iterable[Document], path: PathLike) -> None:
+    """Writes the cells of the predicted rows. A document may come in parts, as for KILE."""
+    fields: dict[str, list[dict[str, Any]]] = {}
+    counts: collections.Counter[str] = collections.Counter()
+    for document in documents:
+        structure, cells = document.predicted_structure(), []
+        for row in structure.rows:
+            counts[document.id] += 1
+            for runs in (structure.entities[index] for index in row):
+                cells += (x | {"line_item_id": counts[document.id]} for x in _fields(document, runs))
+        fields.setdefault(document.id, []).extend(_surest(cells))
+    write_json(path, fields)
+
+
+TASKS = {"kile": write_kile, "lir": write_lir}
+
+
+def official_scores(
+    path: PathLike, data_dir: PathLike, split: str, task: str = "kile"
+) -> dict[str, float] | None:
+    """Scores a file of that task on a whole split, or None without docile-benchmark.
 
     A document with no predictions counts as missed. One that cannot be read is left out.
     """
@@ -65,7 +86,8 @@ def official_scores(path: PathLike, data_dir: PathLike, split: str) -> dict[str,
             return dict.fromkeys(_METRICS, 0.0)  # The evaluator refuses to score nothing.
         try:
             dataset = Dataset(split, copy, False, False, CachingConfig.OFF, docids=ids)
-            metrics = evaluate_dataset(dataset, fields, {}).get_metrics("kile")
+            both = (fields, {}) if task == "kile" else ({}, fields)
+            metrics = evaluate_dataset(dataset, *both).get_metrics(task)
         except (LookupError, OSError, TypeError, ValueError) as error:
             raise LayoutLMError(
                 f"The official evaluator cannot score {path} on {source}: {error!r}. "
@@ -86,15 +108,31 @@ def _copied(store: docile_store.Store, id_: str, folder: Path) -> bool:
     return True
 
 
-def _key_fields(page: Page) -> list[dict[str, Any]]:
-    by_label: dict[str, list[Span]] = {}
-    for span in sorted(page.predicted):
-        if not span.label.startswith("line_item_"):
-            by_label.setdefault(span.label, []).append(span)
-    fields = [
-        _field(page, pieces) for spans in by_label.values() for pieces in _joined(page, spans)
-    ]
-    return sorted(fields, key=lambda field: -field["score"])[:MAX_FIELDS_PER_PAGE]
+def _key_fields(document: Document) -> Iterator[dict[str, Any]]:
+    """A linker has joined the runs of each field. Without one, their places must tell."""
+    by_label = collections.defaultdict(list)
+    for runs in document.predicted_structure().entities:
+        if runs[0].span.label.startswith("line_item_"):
+            continue
+        if document.structure:
+            yield from _fields(document, runs)
+        else:
+            by_label[runs[0].page, runs[0].span.label].append(runs[0].span)
+    for (number, _), spans in sorted(by_label.items()):
+        page = document.pages[number]
+        yield from (_field(page, pieces) for pieces in _joined(page, sorted(spans)))
+
+
+def _fields(document: Document, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """One for each page that the entity is on."""
+    for page, own in itertools.groupby(runs, lambda run: run.page):
+        yield _field(document.pages[page], [run.span for run in own])
+
+
+def _surest(fields: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    ranked = sorted(fields, key=lambda field: (field["page"], -field["score"]))
+    for _, own in itertools.groupby(ranked, lambda field: field["page"]):
+        yield from itertools.islice(own, MAX_FIELDS_PER_PAGE)
 
 
 def _joined(page: Page, spans: list[Span]) -> list[list[Span]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from layoutlm_jax import files
-from layoutlm_jax.document import GRID, Document, Page, Span
+from layoutlm_jax.document import GRID, Document, Page, Run, Span, Structure
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.labels import to_spans, to_tags
 
@@ -13,6 +13,7 @@ def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[d
     """Entities are BIO tags, one a word; where tags cannot tell them apart, or may not, spans.
 
     "split_gold" lists the gold entities of several runs, each run as its start and end.
+    "structure" has the predicted ones of a model with a linker, with the rows and links of both.
     """
 
     def entities(spans: Sequence[Span], page: Page) -> list[Any]:
@@ -40,10 +41,35 @@ def to_lines(documents: Iterable[Document], overlapping: bool = False) -> list[d
             "predicted": entities(page.predicted, page),
             "confidences": [round(span.confidence, 6) for span in page.predicted],
             **({"split_gold": split} if (split := _split_gold(page)) else {}),
+            **({"structure": _structures(document, index)} if document.structure else {}),
         }
         for document in documents
-        for page in document.pages
+        for index, page in enumerate(document.pages)
     ]
+
+
+def _structures(document: Document, page: int) -> dict[str, Any]:
+    """As far as they lie on this page. Rows and links hold indices of "entities"."""
+
+    def on_page(structure: Structure) -> dict[str, Any]:
+        own = [[x.span[:3] for x in runs if x.page == page] for runs in structure.entities]
+        new = {old: new for new, old in enumerate(old for old, runs in enumerate(own) if runs)}
+        rows = ([new[index] for index in row if index in new] for row in structure.rows)
+        links = ((a, b, round(x, 6)) for a, b, x in structure.links or () if {a, b} <= new.keys())
+        return {
+            "entities": [*filter(None, own)],
+            "rows": [*filter(None, rows)],
+            "links": [(new[key], new[value], odds) for key, value, odds in links],
+        }
+
+    sides = {"gold": document.gold_structure(), "predicted": document.predicted_structure()}
+    return {side: on_page(structure) for side, structure in sides.items()}
+
+
+def _structure(content: dict[str, Any], spans: Sequence[Span]) -> Structure:
+    named = {span[:3]: Run(0, span) for span in spans}
+    entities = [[named[tuple(run)] for run in runs] for runs in content["entities"]]
+    return Structure(entities, content["rows"], [*map(tuple, content["links"])])
 
 
 def _split_gold(page: Page) -> list[dict[str, Any]]:
@@ -64,9 +90,15 @@ def from_line(line: dict[str, Any]) -> Document:
     named = {span[:3]: span for span in gold}
     split = [[named[x["label"], *run] for run in x["runs"]] for x in line.get("split_gold", ())]
     fields = {"number": number, "width": width, "height": height, "split_gold": split}
+    structure = None
+    if sides := line.get("structure"):
+        structure, truth = _structure(sides["predicted"], predicted), _structure(sides["gold"], gold)
+        firsts = [runs[0].span for runs in truth.entities]
+        fields["gold_rows"] = [[firsts[index] for index in row] for row in truth.rows]
+        fields["gold_links"] = [(firsts[key], firsts[value]) for key, value, _ in truth.links or ()]
     page = Page(words, line["boxes"], gold, predicted, **fields)
     name = str(line["id"]).removesuffix(f"#{number}" if number > 1 else "")
-    return Document(name, [page], line.get("group", ""))
+    return Document(name, [page], line.get("group", ""), structure=structure)
 
 
 def read(path: files.PathLike) -> list[Document]:

@@ -6,21 +6,21 @@ from typing import Any
 
 from tabulate import tabulate
 
-from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.document import Document, Structure
 from layoutlm_jax.evaluation.metrics import Counts
 
 
-def count_labels(page: Page, strict: bool = False) -> dict[str, Counts]:
+def count_labels(document: Document, strict: bool = False) -> dict[str, Counts]:
     """`strict` leaves out entities that open with I-, as seqeval's strict IOB2 mode does."""
 
-    def entities(each: Iterable[Sequence[Span]]) -> set[tuple[Any, ...]]:
+    def entities(structure: Structure) -> set[tuple[Any, ...]]:
         return {
-            (runs[0].label, *(run[1:3] for run in runs))
-            for runs in each
-            if runs[0].well_formed or not strict
+            (runs[0].span.label, *((page, span.start, span.end) for page, span in runs))
+            for runs in structure.entities
+            if runs[0].span.well_formed or not strict
         }
 
-    gold, predicted = entities(page.gold_entities()), entities([span] for span in page.predicted)
+    gold, predicted = entities(document.gold_structure()), entities(document.predicted_structure())
     counts: dict[str, Counts] = collections.defaultdict(Counts)
     for entity in gold | predicted:
         found, wanted = int(entity in predicted), int(entity in gold)
@@ -28,20 +28,21 @@ def count_labels(page: Page, strict: bool = False) -> dict[str, Counts]:
     return counts
 
 
-def count_page(page: Page) -> Counts:
-    return sum(count_labels(page).values(), Counts())
+def count(document: Document) -> Counts:
+    return sum(count_labels(document).values(), Counts())
 
 
 def score(documents: Iterable[Document]) -> dict[str, Any]:
     """Micro-averaged and per-label scores, with the strict ones under "strict"."""
-    pages = [page for document in documents for page in document.pages]
-    return {**_summary(pages, False), "strict": _summary(pages, True), "pages": len(pages)}
+    every = list(documents)
+    pages = sum(len(document.pages) for document in every)
+    return {**_summary(every, False), "strict": _summary(every, True), "pages": pages}
 
 
-def _summary(pages: Sequence[Page], strict: bool) -> dict[str, Any]:
+def _summary(documents: Sequence[Document], strict: bool) -> dict[str, Any]:
     totals: dict[str, Counts] = collections.defaultdict(Counts)
-    for page in pages:
-        for label, counts in count_labels(page, strict).items():
+    for document in documents:
+        for label, counts in count_labels(document, strict).items():
             totals[label] += counts
     per_label = {label: totals[label].ratios() for label in sorted(totals)}
     return {**sum(totals.values(), Counts()).ratios(), "per_label": per_label}

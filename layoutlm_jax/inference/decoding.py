@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.document import Document, Page, Run, Span, Structure
 from layoutlm_jax.inference.neighbours import Reading
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.span_values import span_readings, with_period_ends
 from layoutlm_jax.inference.tag_scheme import LogProbabilities, is_continuation
-from layoutlm_jax.parsing.normalization import comparable
+from layoutlm_jax.parsing.normalization import comparable, possible_values
 
 # A second value that the model is this sure of is reported, not just outvoted.
 SURE = 0.9
@@ -23,12 +23,17 @@ _LEAST_GUESS = 1e-3
 
 
 class Candidate(NamedTuple):
-    """A span with what it says. `meaning` is equal for all spellings of the likeliest value."""
+    """An entity with what it says. `meaning` is equal for all spellings of the likeliest value.
+
+    `page` and `span` are those of the first of its `runs`, and `entity` its index in the structure.
+    """
 
     page: Page
     span: Span
     reading: Reading
     meaning: Decimal | str
+    runs: Sequence[Run]
+    entity: int
 
     @property
     def values(self) -> Sequence[str]:
@@ -38,50 +43,73 @@ class Candidate(NamedTuple):
 def decode(
     document: Document, scores: Sequence[LogProbabilities], pipeline: PipelineConfig
 ) -> Document:
-    """The document with each page's entities in `predicted`, given one array of scores a page.
+    """The document with each page's spans in `predicted`, given one array of scores a page.
 
     A label that occurs once keeps one entity in the whole document. Its spans with another value
-    go to `runners_up`.
+    go to `runners_up`. A linker says in `structure` how the spans belong together.
     """
-    pages = [
-        dataclasses.replace(page, predicted=_spans(page, page_scores, pipeline))
-        for page, page_scores in zip(document.pages, scores, strict=True)
-    ]
-    document = with_period_ends(dataclasses.replace(document, pages=pages), pipeline.schema)
-    schema = pipeline.schema
-    return settle_entities(document, schema) if schema.once or schema.amounts else document
+    schema, linker = pipeline.schema, pipeline.linker
+    pages, guessed = [], set()
+    for number, (page, own) in enumerate(zip(document.pages, scores, strict=True)):
+        tagged = {span[:3]: span for span in _tagged(page, own, pipeline)}
+        guesses = {span[:3]: span for span in _required(own, pipeline) if span[:3] not in tagged}
+        guessed |= {(number, place) for place in guesses}
+        spans = sorted((tagged | guesses).values(), key=lambda span: span.start)
+        pages.append(dataclasses.replace(page, predicted=spans))
+    document = with_period_ends(dataclasses.replace(document, pages=pages, structure=None), schema)
+    if linker:
+        runs = [run for (run,) in document.predicted_structure().entities]
+        alone = [[run] for run in runs if (run.page, run.span[:3]) in guessed]
+        runs = [run for run in runs if (run.page, run.span[:3]) not in guessed]
+        entities = [*linker.joined(document, runs, schema.rows), *alone]
+        entities.sort(key=lambda entity: (entity[0].page, entity[0].span.start))
+        document = document.with_structure(Structure(entities))
+    if schema.once or schema.amounts:
+        document = settle_entities(document, schema)
+    if linker:
+        kept = document.predicted_structure().entities
+        document = document.with_structure(linker.related(document, kept, schema.rows))
+    return document
 
 
 def candidates(document: Document, schema: Schema, side: str = "predicted") -> list[Candidate]:
-    """The spans of each page's `predicted` or `gold`, read as their labels' kinds.
+    """The `predicted` or `gold` entities, read as their labels' kinds.
 
     A span over a whole period gives both its ends, unless its label is one of them.
     """
     conventions, found = schema.conventions(document), []
-    for page in document.pages:
-        spans = getattr(page, side)
-        tagged = {word for span in spans for word in range(span.start, span.end)}
-        for span in spans:
-            for reading in span_readings(page, span, schema, conventions, tagged):
-                values, kind = reading.values, schema.kind(span.label)
-                text, kind = (values[0], kind) if values else (page.text(span), "text")
-                found.append(Candidate(page, span, reading, comparable(text, kind)))
+    structure = document.gold_structure() if side == "gold" else document.predicted_structure()
+    tagged = [
+        {word for span in getattr(page, side) for word in range(span.start, span.end)}
+        for page in document.pages
+    ]
+    for index, runs in enumerate(structure.entities):
+        (number, span), text = runs[0], document.text(runs)
+        page, kind = document.pages[number], schema.kind(span.label)
+        if len(runs) > 1:
+            values = possible_values(text, kind, conventions)
+            readings = [Reading(range(span.start, span.end), values)]
+        else:
+            readings = span_readings(page, span, schema, conventions, tagged[number])
+        for reading in readings:
+            read = (reading.values[0], kind) if reading.values else (text, "text")
+            found.append(Candidate(page, span, reading, comparable(*read), runs, index))
     return found
 
 
-def _spans(page: Page, scores: LogProbabilities, pipeline: PipelineConfig) -> list[Span]:
-    scheme, schema = pipeline.scheme, pipeline.schema
-    tagged = scheme.decode(scores, valid_only=pipeline.decoder != "argmax")
+def _tagged(page: Page, scores: LogProbabilities, pipeline: PipelineConfig) -> list[Span]:
+    spans = pipeline.scheme.decode(scores, valid_only=pipeline.decoder != "argmax")
     if pipeline.decoder == "one_value":
-        tagged = _likeliest_values(page, tagged, schema.once)
-    spans = {span[:3]: span for span in tagged}
-    # A label that every document has exactly once gets candidates even where O is likelier.
-    for label in sorted({*schema.required} & {*schema.once}):
-        begin = scheme.names.index(f"B-{label}")
+        return _likeliest_values(page, spans, (*pipeline.schema.once, *pipeline.schema.rows))
+    return spans
+
+
+def _required(scores: LogProbabilities, pipeline: PipelineConfig) -> Iterator[Span]:
+    """A label that every document has exactly once gets candidates even where O is likelier."""
+    for label in sorted({*pipeline.schema.required} & {*pipeline.schema.once}):
+        begin = pipeline.scheme.names.index(f"B-{label}")
         continues = np.where(is_continuation(scores), 1.0, np.exp(scores[:, begin + 1]))
-        for guess in _guesses(label, np.exp(scores[:, begin]), continues):
-            spans.setdefault(guess[:3], guess)
-    return sorted(spans.values(), key=lambda span: span.start)
+        yield from _guesses(label, np.exp(scores[:, begin]), continues)
 
 
 def _likeliest_values(page: Page, spans: Sequence[Span], exempt: Sequence[str]) -> list[Span]:
@@ -116,7 +144,7 @@ def settle_entities(document: Document, schema: Schema) -> Document:
     An amount grows to take in the words that change its value, such as "million".
     """
     rivals = collections.defaultdict(list)
-    kept: dict[Page, list[Span]] = {page: [] for page in document.pages}
+    kept: list[Sequence[Run]] = []
     outvoted: dict[Page, list[Span]] = {page: [] for page in document.pages}
     # The two ends of one period are no rivals.
     found = list({(x.page, x.span): x for x in candidates(document, schema)}.values())
@@ -128,11 +156,12 @@ def settle_entities(document: Document, schema: Schema) -> Document:
         if item is best:
             words = item.reading.words
             span = item.span._replace(start=words.start, end=words.stop, confidence=confidence)
-            kept[item.page].append(span)
+            kept.append([Run(item.runs[0].page, span), *item.runs[1:]])
         elif item.values and item.meaning != best.meaning:
             outvoted[item.page].append(item.span)
-    pages = [dataclasses.replace(p, predicted=kept[p], runners_up=outvoted[p]) for p in kept]
-    return dataclasses.replace(document, pages=pages)
+    pages = [dataclasses.replace(page, runners_up=spans) for page, spans in outvoted.items()]
+    settled = dataclasses.replace(document, pages=pages).with_structure(Structure(kept))
+    return settled if document.structure else dataclasses.replace(settled, structure=None)
 
 
 def _vote(rivals: Sequence[Candidate]) -> tuple[Candidate, float]:

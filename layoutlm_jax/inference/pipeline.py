@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import safetensors.numpy
 from etils import epath
 
 from layoutlm_jax.document import Document, Page
@@ -14,10 +15,12 @@ from layoutlm_jax.encoding.windows import Window, encode
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tag_scheme import TagScheme
+from layoutlm_jax.linking.linker import Linker
 from layoutlm_jax.readers.order import upright
 from layoutlm_jax.readers.reorder import in_block_order
 
 FORMAT_VERSION = 2
+LINKER_FILE = "linker.safetensors"
 DECODERS = ("viterbi", "argmax", "one_value", "majority")
 
 
@@ -43,6 +46,7 @@ class PipelineConfig:
     fold_capitals: bool = False  # RECHNUNG is read as Rechnung.
     whole_amounts: bool = False  # 75,000 is an amount.
     crop: bool = False  # The words fill the page's width.
+    linker: Linker | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "input_rules", self.input_rules or input_rules.LATEST)
@@ -111,13 +115,17 @@ class PipelineConfig:
         return dataclasses.replace(page, words=words)
 
     def to_json(self) -> dict[str, Any]:
-        fields = dataclasses.asdict(self)
+        fields = dataclasses.asdict(dataclasses.replace(self, linker=None))
+        if linker := self.linker:
+            learned = linker.weights is not None
+            fields["linker"] = {"learned": learned, "joins": linker.joins, "links": linker.links}
         fields["extraction"] = fields.pop("schema")
         return {"format_version": FORMAT_VERSION, **fields}
 
     def files(self) -> dict[str, bytes]:
         """What a model's folder holds of the pipeline besides `to_json`, by file name."""
-        return {}
+        weights = self.linker and self.linker.weights
+        return {LINKER_FILE: safetensors.numpy.save(weights)} if weights else {}
 
     @classmethod
     def from_json(
@@ -135,4 +143,14 @@ class PipelineConfig:
             simple = schema.pop("simple_words", False)
             fields |= {"input_rules": 1, "split_joined": simple, "mark_largest_amount": simple}
             fields["upright"] = simple or fields["word_order"] == "reading"
+        if linker := fields.get("linker"):
+            weights = _linker_weights(folder) if linker["learned"] else None
+            fields["linker"] = Linker(fields["labels"], weights, linker["joins"], linker["links"])
         return cls(**fields, schema=Schema(**schema))
+
+
+def _linker_weights(folder: epath.Path | None) -> dict[str, Any]:
+    try:
+        return safetensors.numpy.load((epath.Path(folder or "") / LINKER_FILE).read_bytes())
+    except (OSError, safetensors.SafetensorError) as error:
+        raise LayoutLMError(f"Its {LINKER_FILE} is missing or damaged. Copy it again.") from error

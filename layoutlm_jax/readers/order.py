@@ -44,6 +44,14 @@ def reading_order(page: Page) -> list[int]:
     return order
 
 
+def printed_lines(page: Page) -> np.ndarray:
+    """For each word of a level page, the number of its line, from the top."""
+    lines = np.zeros(len(page.words), int)
+    for number, row in enumerate(_rows(page.boxes, _aspect(page, 0)) if page.words else ()):
+        lines[list(itertools.chain(*row))] = number
+    return lines
+
+
 def upright(page: Page) -> Page:
     """The page as a reader would turn it, if its text is tilted, sideways or upside down.
 

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -15,7 +15,7 @@ from layoutlm_jax.data_pipelines.records import Pages
 from layoutlm_jax.data_pipelines.statistics import Statistics, format_statistics, measure
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation import docile, predictions
+from layoutlm_jax.evaluation import docile, predictions, structure
 from layoutlm_jax.evaluation import scores as entity_scores
 from layoutlm_jax.extraction.declared_fields import declared_schema, judged, with_calibration
 from layoutlm_jax.inference.decoding import decode
@@ -23,7 +23,9 @@ from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import OWN_HEAD, OwnNetwork, SavedModel
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tagger import PAGES_AT_ONCE, Tagger
+from layoutlm_jax.linking.linker import Linker
 from layoutlm_jax.tasks import starting_model
+from layoutlm_jax.tasks.linker_fitting import with_linker
 from layoutlm_jax.tasks.tagger_fitting import fit_tagger
 from layoutlm_jax.training import cluster, parallel
 from layoutlm_jax.training.run_folder import RunFolder
@@ -53,6 +55,8 @@ def train(
     pipeline = dataclasses.replace(pipeline, labels=labels, schema=schema)
     model = starting_model.initial_model(config, tokenizer, pipeline, own_network)
     model = fit(config, run, model, training, validate if validation else None)
+    model = dataclasses.replace(model, pipeline=with_linker(config, run, model.pipeline, training))
+    schema = model.pipeline.schema
     if validation:
         outcomes = [x for page in _tag(model.tagger(), validation) for x in judged(page, schema)]
         model = model.with_pipeline(schema=with_calibration(schema, outcomes))
@@ -101,10 +105,14 @@ def format_scores(scores: Mapping[str, Any]) -> str:
         lines.append(
             f"F1 of each word's likeliest tag, as in papers: {100 * scores['argmax_f1']:.2f}"
         )
+    if "structure" in scores:
+        lines.append(structure.format_scores(scores["structure"]))
     if unseen := scores["unseen_labels"]:
         lines.append(f"Never seen in training, and so counted as missed: {', '.join(unseen)}")
-    if official := scores.get("kile"):
-        lines.append("Official KILE: " + ", ".join(f"{k} {v:.4g}" for k, v in official.items()))
+    for task in docile.TASKS:
+        if official := scores.get(task):
+            figures = ", ".join(f"{name} {value:.4g}" for name, value in official.items())
+            lines.append(f"Official {task.upper()}: {figures}")
     return "\n".join(lines)
 
 
@@ -157,7 +165,7 @@ def _score(
     """The split's scores. Its predictions go to `run`, if that is given."""
     tagger, (index, hosts) = model.tagger(), parallel.host()
     scored = list(tagger.score(pages[index::hosts]))
-    no_rules = dataclasses.replace(model.pipeline, decoder="argmax", schema=Schema())
+    no_rules = dataclasses.replace(model.pipeline, decoder="argmax", schema=Schema(), linker=None)
     tagged, raw = (
         _gathered([decode(*each, pipeline) for each in scored], pipeline)
         for pipeline in (model.pipeline, no_rules)
@@ -165,17 +173,36 @@ def _score(
     scores = entity_scores.score(tagged) | {"argmax_f1": entity_scores.score(raw)["f1"]}
     unseen = sorted({*scores["per_label"]} - {*model.pipeline.labels})
     scores |= {"split": split, "unseen_labels": unseen, "ms_per_page": _latency(tagger, pages)}
+    scores |= _structure_scores(tagged, model.pipeline)
     if part_of := getattr(datasets.of(config.data), "part_of", None):
-        scores["parts"] = {
-            part: entity_scores.score(page for page in tagged if part_of(page) == part)
-            for part in sorted({*map(part_of, tagged)})
-        }
+        scores["parts"] = {}
+        for part in sorted({*map(part_of, tagged)}):
+            own = [page for page in tagged if part_of(page) == part]
+            scores["parts"][part] = entity_scores.score(own) | _structure_scores(own, model.pipeline)
     if run and run.is_writer:
         lines = predictions.to_lines(tagged, model.pipeline.overlapping)
         files.write_json_lines(run.predictions, lines)
         if config.data.name == "docile":
-            scores["kile"] = _official(config, tagged, split, run)
+            scores |= {task: _official(config, tagged, split, run, task) for task in docile.TASKS}
     return scores
+
+
+def _structure_scores(tagged: Sequence[Document], pipeline: PipelineConfig) -> dict[str, Any]:
+    """Of the model, of its linker alone, and of the rule that a printed line is a row."""
+    linker, rows = pipeline.linker, pipeline.schema.rows
+    if linker is None or not (own := structure.score(tagged)):
+        return {}
+
+    def related(by: Linker, is_gold: bool) -> Iterator[Document]:
+        for page in tagged:
+            given = page.gold_structure() if is_gold else page.predicted_structure()
+            known = [runs for runs in given.entities if runs[0].span.label in by.labels]
+            yield page.with_structure(by.related(page, known, rows))
+
+    methods = {"from_words": own, "from_gold_entities": structure.score(related(linker, True))}
+    if rows:
+        methods["by_printed_line"] = structure.score(related(Linker(linker.labels), False))
+    return {"structure": methods}
 
 
 def _latency(tagger: Tagger, pages: Pages) -> float:
@@ -186,9 +213,9 @@ def _latency(tagger: Tagger, pages: Pages) -> float:
     return 1000 * (time.perf_counter() - started) / len(again)
 
 
-def _official(config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder) -> Any:
-    path = run.path / "kile.json"
-    docile.write_kile(tagged, path)
+def _official(config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder, task: str) -> Any:
+    path = run.path / f"{task}.json"
+    docile.TASKS[task](tagged, path)
     if split == splits.VALIDATION:
         return None  # The official evaluator knows only DocILE's own splits.
-    return docile.official_scores(path, config.data.dir, split)
+    return docile.official_scores(path, config.data.dir, split, task)

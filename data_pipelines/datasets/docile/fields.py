@@ -35,6 +35,7 @@ class Field(NamedTuple):
     label: str
     page: int
     box: np.ndarray
+    line_item: int | None = None
 
 
 def parse(annotation: Any, pages: int, name: str) -> tuple[list[Field], str]:
@@ -46,7 +47,7 @@ def parse(annotation: Any, pages: int, name: str) -> tuple[list[Field], str]:
         ]
         boxes = box_array([entry["bbox"] for entry in entries])
         fields = [
-            Field(entry["fieldtype"].strip().lower(), int(entry["page"]) + 1, box * GRID)
+            Field(entry["fieldtype"].strip().lower(), int(entry["page"]) + 1, box * GRID, entry.get("line_item_id"))
             for entry, box in zip(entries, boxes, strict=True)
         ]
         cluster = annotation["metadata"].get("cluster_id")
@@ -76,13 +77,20 @@ def with_gold(page: Page, fields: Sequence[Field]) -> Page:
     Spans of different labels may overlap. Within a label, a word goes to its first field.
     """
     taken: dict[str, set[int]] = collections.defaultdict(set)
-    spans: list[Span] = []
+    entities, rows = [], collections.defaultdict(list)
     for field in fields:
         if field.page == page.number:
             words = set(_words_in(field.box, page.boxes).tolist()) - taken[field.label]
             taken[field.label] |= words
-            spans += _runs(field.label, words)
-    return dataclasses.replace(page, gold=sorted(spans, key=lambda span: (span.start, span.label)))
+            entities.append(list(_runs(field.label, words)))
+            if words and field.line_item is not None:
+                rows[str(field.line_item)].append(entities[-1][0])
+    return dataclasses.replace(
+        page,
+        gold=sorted((x for runs in entities for x in runs), key=lambda x: (x.start, x.label)),
+        split_gold=[runs for runs in entities if len(runs) > 1],
+        gold_rows=list(rows.values()),
+    )
 
 
 def _words_in(box: np.ndarray, words: np.ndarray) -> np.ndarray:

@@ -1,0 +1,75 @@
+"""Scores of rows and links. An entity counts only if its label and all its words are right."""
+
+import collections
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from layoutlm_jax.document import Document, Run, Structure
+from layoutlm_jax.evaluation.metrics import Counts
+from layoutlm_jax.evaluation.scores import score_table
+
+_NAMES = {
+    "cells": "cells, whole and in the right row",
+    "rows": "whole rows",
+    "links": "links",
+}
+
+Cells = collections.Counter[Hashable]
+
+
+def count_rows(gold: Sequence[Cells], predicted: Sequence[Cells]) -> dict[str, Counts]:
+    """Rows are paired one to one so that most cells agree, as DocILE's evaluator pairs them."""
+    shared = np.zeros((len(gold), len(predicted)), int)
+    rows_with = collections.defaultdict(list)
+    for index, row in enumerate(predicted):
+        for cell in row:
+            rows_with[cell].append(index)
+    for index, row in enumerate(gold):
+        for cell, count in row.items():
+            for other in rows_with[cell]:
+                shared[index, other] += min(count, predicted[other][cell])
+    right = int(shared[linear_sum_assignment(shared, maximize=True)].sum())
+    wanted, found = (
+        collections.Counter(frozenset(row.items()) for row in rows) for rows in (gold, predicted)
+    )
+    return {
+        "cells": Counts(right, sum(map(Cells.total, predicted)), sum(map(Cells.total, gold))),
+        "rows": Counts((wanted & found).total(), len(predicted), len(gold)),
+    }
+
+
+def score(documents: Iterable[Document]) -> dict[str, Any]:
+    """Of cells, rows and links, as far as the gold has any."""
+    totals: dict[str, Counts] = collections.defaultdict(Counts)
+    for document in documents:
+        sides = document.gold_structure(), document.predicted_structure()
+        counts = count_rows(*map(_rows, sides)) | {"links": Counts.of(*map(_links, sides))}
+        for name, own in counts.items():
+            totals[name] += own
+    return {name: counts.ratios() for name, counts in totals.items() if counts.gold}
+
+
+def format_scores(by_method: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = [
+        (f"{_NAMES[name]}: {method.replace('_', ' ')}", scores[name])
+        for name in _NAMES
+        for method, scores in by_method.items()
+        if name in scores
+    ]
+    return score_table(rows, ("precision", "recall", "f1"), "gold")
+
+
+def _named(runs: Sequence[Run]) -> Hashable:
+    return frozenset((page, *span[:3]) for page, span in runs)
+
+
+def _rows(structure: Structure) -> list[Cells]:
+    return [Cells(_named(structure.entities[index]) for index in row) for row in structure.rows]
+
+
+def _links(structure: Structure) -> set[tuple[Hashable, Hashable]]:
+    entities = structure.entities
+    return {(_named(entities[a]), _named(entities[b])) for a, b, _ in structure.links or ()}
