@@ -57,7 +57,9 @@ def test_entities_survive_any_orders_and_being_stored(tags, random):
 def test_a_split_entity_counts_once_and_its_pieces_are_wrong():
     page = in_reading_order(FORM)
     assert page.words == ("Date", "of", "1990", "birth", "Name")
-    assert scores.count(Document("a", [dataclasses.replace(page, predicted=page.gold)])) == Counts(2, 4, 3)
+    assert scores.count(Document("a", [dataclasses.replace(page, predicted=page.gold)])) == Counts(
+        2, 4, 3
+    )
 
 
 def test_block_order_makes_it_whole_whatever_the_order_of_the_file():

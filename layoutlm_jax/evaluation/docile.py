@@ -43,7 +43,9 @@ def write_lir(documents: Iterable[Document], path: PathLike) -> None:
         for row in structure.rows:
             counts[document.id] += 1
             for runs in (structure.entities[index] for index in row):
-                cells += (x | {"line_item_id": counts[document.id]} for x in _fields(document, runs))
+                cells += (
+                    x | {"line_item_id": counts[document.id]} for x in _fields(document, runs)
+                )
         fields.setdefault(document.id, []).extend(_surest(cells))
     write_json(path, fields)
 

@@ -92,7 +92,10 @@ def from_line(line: dict[str, Any]) -> Document:
     fields = {"number": number, "width": width, "height": height, "split_gold": split}
     structure = None
     if sides := line.get("structure"):
-        structure, truth = _structure(sides["predicted"], predicted), _structure(sides["gold"], gold)
+        structure, truth = (
+            _structure(sides["predicted"], predicted),
+            _structure(sides["gold"], gold),
+        )
         firsts = [runs[0].span for runs in truth.entities]
         fields["gold_rows"] = [[firsts[index] for index in row] for row in truth.rows]
         fields["gold_links"] = [(firsts[key], firsts[value]) for key, value, _ in truth.links or ()]

@@ -35,7 +35,9 @@ def extraction_of(document: Document, schema: Schema) -> Extraction:
 def _field(document: Document, entity: Candidate, schema: Schema) -> Field:
     pages = [document.pages[run.page] for run in entity.runs]
     parts = [Part(x.number, x.box(run.span)) for x, run in zip(pages, entity.runs, strict=True)]
-    lefts, tops, rights, bottoms = zip(*(x.box for x in parts if x.page == parts[0].page), strict=True)
+    lefts, tops, rights, bottoms = zip(
+        *(x.box for x in parts if x.page == parts[0].page), strict=True
+    )
     return Field(
         label=entity.span.label,
         text=document.text(entity.runs),

@@ -4,12 +4,14 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+from etils import epath
+
 from layoutlm_jax import files, hub
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.any_head import OwnHeadBackend
 from layoutlm_jax.inference.jax_backend import JaxBackend
-from layoutlm_jax.inference.pipeline import FORMAT_VERSION, PipelineConfig
+from layoutlm_jax.inference.pipeline import FORMAT_VERSION, LINKER_FILE, PipelineConfig
 from layoutlm_jax.inference.tagger import Tagger
 from layoutlm_jax.models import hf, hf_config
 from layoutlm_jax.models.config import LayoutLMConfig
@@ -71,6 +73,8 @@ class SavedModel:
         content = hf_config.describe(self.network, self.pipeline.classes)
         content["model_type"] = "layoutlm" if self.is_plain else "layoutlm-jax"
         content[SECTION] = self.pipeline.to_json()
+        for name, data in self.pipeline.files().items():
+            files.write_file(f"{folder}/{name}", data)
         hf.write(folder, hf.to_tensors(self.params), content, self.tokenizer)
 
     @classmethod
@@ -110,6 +114,8 @@ def _pipeline(content: dict[str, Any], source: files.PathLike) -> PipelineConfig
             f"train --config=own_documents --config.data.dir=FOLDER --config.model.init={source}"
         )
     try:
-        return PipelineConfig.from_json(content[SECTION])
+        learned = (content[SECTION].get("linker") or {}).get("learned")
+        folder = epath.Path(hub.local_folder(source, ((LINKER_FILE,),))) if learned else None
+        return PipelineConfig.from_json(content[SECTION], folder)
     except LayoutLMError as error:
         raise LayoutLMError(f"{source}: {error}") from error

@@ -32,7 +32,9 @@ def graph_of(nodes: Nodes) -> Graph:
     near = (own - _REACH).clip(0, count - width) + np.arange(width)
     # A table is joined over a page break, so what stands around it there is out of place.
     in_table = nodes.in_rows | ~nodes.in_rows.any()
-    allowed = (near != own) & ((nodes.pages[near] == nodes.pages[own]) | in_table[near] & in_table[own])
+    allowed = (near != own) & (
+        (nodes.pages[near] == nodes.pages[own]) | in_table[near] & in_table[own]
+    )
     ranks = _ranks(nodes, near, allowed)
 
     # The nearest of all, in the row, in the column, and of each label, since headings are far.

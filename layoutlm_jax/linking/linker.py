@@ -51,7 +51,7 @@ class Linker:
     def related(self, document: Document, entities: Entities, rows: Container[str]) -> Structure:
         """The entities in rows, if their labels are in `rows`, and with their links."""
         links: list[tuple[int, int, float]] | None = [] if self.links else None
-        if not (self.links and entities or any(x[0].span.label in rows for x in entities)):
+        if not ((self.links and entities) or any(x[0].span.label in rows for x in entities)):
             return Structure(entities, (), links)
         nodes = nodes_of(document, entities, self.labels, rows)
         if self.weights is None:

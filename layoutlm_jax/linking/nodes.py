@@ -33,7 +33,10 @@ class Nodes(NamedTuple):
 
 
 def nodes_of(
-    document: Document, entities: Sequence[Sequence[Run]], labels: Sequence[str], rows: Container[str]
+    document: Document,
+    entities: Sequence[Sequence[Run]],
+    labels: Sequence[str],
+    rows: Container[str],
 ) -> Nodes:
     """Of at least one entity. One that goes on over a page break is placed by its first page."""
     parts: list[Nodes] = []

@@ -46,7 +46,9 @@ def with_linker(
     learns = kind == "learned" and (in_rows or links or split > _LEAST_SPLIT_SHARE * len(entities))
     linker = Linker(labels) if rows else None
     if learns:
-        examples = [x for page in pages for x in pair_feed.examples_of(page, labels, rows, split > 0)]
+        examples = [
+            x for page in pages for x in pair_feed.examples_of(page, labels, rows, split > 0)
+        ]
         if examples:
             linker = Linker(labels, _fit(config, run, examples, len(labels)), split > 0, links)
     once = tuple(label for label in pipeline.schema.once if label not in rows)

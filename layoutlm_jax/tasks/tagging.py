@@ -178,7 +178,9 @@ def _score(
         scores["parts"] = {}
         for part in sorted({*map(part_of, tagged)}):
             own = [page for page in tagged if part_of(page) == part]
-            scores["parts"][part] = entity_scores.score(own) | _structure_scores(own, model.pipeline)
+            scores["parts"][part] = entity_scores.score(own) | _structure_scores(
+                own, model.pipeline
+            )
     if run and run.is_writer:
         lines = predictions.to_lines(tagged, model.pipeline.overlapping)
         files.write_json_lines(run.predictions, lines)
@@ -213,7 +215,9 @@ def _latency(tagger: Tagger, pages: Pages) -> float:
     return 1000 * (time.perf_counter() - started) / len(again)
 
 
-def _official(config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder, task: str) -> Any:
+def _official(
+    config: ConfigDict, tagged: Sequence[Document], split: str, run: RunFolder, task: str
+) -> Any:
     path = run.path / f"{task}.json"
     docile.TASKS[task](tagged, path)
     if split == splits.VALIDATION:

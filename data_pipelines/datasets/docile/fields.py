@@ -47,7 +47,12 @@ def parse(annotation: Any, pages: int, name: str) -> tuple[list[Field], str]:
         ]
         boxes = box_array([entry["bbox"] for entry in entries])
         fields = [
-            Field(entry["fieldtype"].strip().lower(), int(entry["page"]) + 1, box * GRID, entry.get("line_item_id"))
+            Field(
+                entry["fieldtype"].strip().lower(),
+                int(entry["page"]) + 1,
+                box * GRID,
+                entry.get("line_item_id"),
+            )
             for entry, box in zip(entries, boxes, strict=True)
         ]
         cluster = annotation["metadata"].get("cluster_id")
