@@ -87,7 +87,8 @@ def labelled(examples):
         for document, row in examples
     ]
     captions = CaptionStatistics(searched)
-    return [captions.spans(*item)[0] for item in searched]
+    found = ([run.span for runs in captions.entities(*item) for run in runs] for item in searched)
+    return [sorted(spans, key=lambda span: span.start) for spans in found]
 
 
 def test_a_coincidence_is_left_unlabelled_even_where_it_comes_first():

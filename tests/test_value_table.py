@@ -9,7 +9,9 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation.value_scores import format_scores, score_tables
 from layoutlm_jax.extraction.file_names import FileNames
 from layoutlm_jax.extraction.result import Extraction, Field
-from layoutlm_jax.extraction.value_table import header, line_of, read_values
+from layoutlm_jax.extraction.value_table import read_values
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.review.writers import Writer
 
 EXTRACTED = """file,vendor,total,due,confidence,review,error
 inbox/a.pdf,ACME INC,2155.00,2020-06-02,0.9,,
@@ -21,7 +23,9 @@ inbox/c.pdf,,,,0,,damaged
 def written(*values, warnings=()):
     fields = [Field("name", value, value, 0.5, 1, [0, 0, 1, 1]) for value in values]
     extraction = Extraction("=a.pdf", fields, warnings=warnings)
-    return header(["name"], False) + line_of(extraction, ["name"], False)
+    writer, stream = Writer("csv", ["name"], False, Schema()), io.BytesIO()
+    writer.write([writer.section(extraction)], stream)
+    return stream.getvalue().decode()
 
 
 def scores(tmp_path, gold, predicted=EXTRACTED):

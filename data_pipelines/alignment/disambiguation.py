@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from layoutlm_jax.data_pipelines.alignment.search import Place
-from layoutlm_jax.document import Document, Page, Span
+from layoutlm_jax.document import Document, Page, Run, Span
 from layoutlm_jax.encoding.phrases import Phrases
 from layoutlm_jax.parsing.normalization import kind_of
 
@@ -30,11 +30,19 @@ Key = tuple[str, Caption]  # With the side that it is on.
 
 
 class ValueMatches(NamedTuple):
-    """One value of one document, and the places that state it."""
+    """One value of one document, and the places that state it.
+
+    Of a value that is printed in several runs, the place is the first and `rest` has the others.
+    """
 
     label: str
     text: str
     places: Sequence[Place]
+    rest: Mapping[Place, Sequence[Place]] = {}
+
+    def runs(self, place: Place) -> list[Run]:
+        places = place, *self.rest.get(place, ())
+        return [Run(page, Span(self.label, start, end)) for page, start, end in places]
 
 
 class CaptionStatistics:
@@ -59,27 +67,25 @@ class CaptionStatistics:
             for key, count in beside.items():
                 self._hits[key] += min(count / printed[key[2]], 1)
 
-    def spans(self, document: Document, values: Sequence[ValueMatches]) -> list[list[Span]]:
-        """The gold spans of each page.
+    def entities(self, document: Document, values: Sequence[ValueMatches]) -> list[list[Run]]:
+        """The gold entities.
 
         Values take turns, so two fields with the same value, such as the first and last day of a
         one-day period, each get their best place, and ties go in the order of the columns.
         """
         captions = _captions_of(document, values)
         queues = [self._ranked(value, captions) for value in values]
-        spans: list[list[Span]] = [[] for _ in document.pages]
-        taken: set[tuple[int, int]] = set()
+        entities, taken = [], set[tuple[int, int]]()
         while any(queues):
             turns = sorted(range(len(values)), key=lambda i: queues[i][0][0] if queues[i] else 0)
             for index in turns:
                 while queues[index]:
-                    page, start, end = queues[index].popleft()[1]
-                    words = {(page, word) for word in range(start, end)}
-                    if not words & taken:
+                    runs = values[index].runs(queues[index].popleft()[1])
+                    if not (words := words_of(runs)) & taken:
                         taken |= words
-                        spans[page].append(Span(values[index].label, start, end))
+                        entities.append(runs)
                         break
-        return [sorted(page, key=lambda span: span.start) for page in spans]
+        return entities
 
     def _ranked(
         self, value: ValueMatches, captions: Mapping[Place, set[Key]]
@@ -103,6 +109,10 @@ class CaptionStatistics:
             for side, caption in captions
         )
         return max(shares, default=0.0)
+
+
+def words_of(runs: Iterable[Run]) -> set[tuple[int, int]]:
+    return {(page, word) for page, span in runs for word in range(span.start, span.end)}
 
 
 def _caption_word(word: str) -> str:

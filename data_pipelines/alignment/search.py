@@ -1,6 +1,7 @@
 """Every place where a document states a value, in whatever spelling."""
 
 import bisect
+import collections
 import functools
 import itertools
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from layoutlm_jax.document import Document, Page
@@ -27,6 +29,9 @@ from layoutlm_jax.parsing.spelling import plain
 _LOOK_ALIKES = str.maketrans("oilsb", "01158")
 _LETTERS_PER_ERROR = 6
 _MIN_LENGTH_AS_TEXT = 5
+_LONGEST_WORD = 64
+# In line heights: the widest gap between two lines of one value.
+_LINE_GAP = 1.5
 _NUMBER_IN_TWO_WORDS = re.compile(
     r"[^\d\s]{0,4}\d{1,3} \d{3}(?:[.,]\d+)?\D*"  # 1 234,56
     r"|\S*\d[.,] \d\S*|\S*\d [.,]\d\S*"  # 1, 234.56
@@ -64,6 +69,54 @@ class Searcher:
             return self._find_date({day})
         return places
 
+    def find_runs(self, text: str, conventions: Conventions) -> list[Sequence[Place]]:
+        """As `find`, and also as lines one below the other, with other words in between."""
+        wanted, wrapped = letters_and_digits(text), []
+        if " " in text and kind_of(text, self._languages) == "text":
+            firsts = (wanted[:length] for length in range(1, min(len(wanted), _LONGEST_WORD)))
+            starts = sorted(start for word in firsts for start in self._starts.get(word, ()))
+            wrapped = [x for start in starts if len(x := self._wrapped(wanted, *start)) > 1]
+        whole = self._spelt(wanted) if wrapped else self.find(text, conventions)
+        return [*((place,) for place in whole), *wrapped]
+
+    def find_percentages(self, text: str, conventions: Conventions) -> list[Place]:
+        """Where a number that was typed bare is printed as 19%."""
+        wanted = {*map(Decimal, possible_values(text, "amount", conventions))}
+        return [
+            place
+            for amount in wanted
+            for place in self._numbers.get(_significant_digits(str(amount)), ())
+            if (word := self._pages[place.page].words[place.start]).endswith("%")
+            and amount in map(Decimal, possible_values(word[:-1], "amount", self._conventions))
+        ]
+
+    def _wrapped(self, wanted: str, page: int, start: int) -> list[Place]:
+        """The runs that spell `wanted` from this word on, each as long as it can be."""
+        (letters, edges), boxes, runs = self._letters[page], self._pages[page].boxes, []
+        while True:
+            end = start
+            while wanted and end < len(boxes):
+                if not wanted.startswith(word := letters[edges[end] : edges[end + 1]]):
+                    break
+                wanted, end = wanted[len(word) :], end + 1
+            runs.append(Place(page, start, end))
+            if not wanted:
+                return runs
+            left, right = boxes[start:end, 0].min(), boxes[start:end, 2].max()
+            top, bottom = boxes[end - 1, 1::2]
+            below = (boxes[:, 1] > (top + bottom) / 2) & (boxes[:, 0] < right)
+            below &= boxes[:, 1] <= bottom + _LINE_GAP * (bottom - top)
+            below &= boxes[:, 2] > left - (right - left)
+            fitting = (
+                word
+                for word in np.flatnonzero(below).tolist()
+                if word >= end
+                and edges[word + 1] > edges[word]
+                and wanted.startswith(letters[edges[word] : edges[word + 1]])
+            )
+            if (start := next(fitting, -1)) < 0:
+                return []
+
     def _find_date(self, wanted: set[str]) -> list[Place]:
         return [place for place, values in self._dates if wanted & values]
 
@@ -71,10 +124,9 @@ class Searcher:
         significant = {_significant_digits(str(amount)) for amount in wanted}
         found = [
             (Place(index, start, end), {*map(Decimal, values)})
-            for index, page in enumerate(self._pages)
-            for start, end in self._numbers[index]
-            if _significant_digits(text := " ".join(page.words[start:end])) in significant
-            and kind_of(text, self._languages) == "amount"
+            for index, start, end in sorted(x for key in significant for x in self._numbers[key])
+            for page in [self._pages[index]]
+            if kind_of(" ".join(page.words[start:end]), self._languages) == "amount"
             and (values := amount_at(page, range(start, end), self._conventions).values)
         ]
         # People type a deduction without the minus that it is printed with, and the reverse.
@@ -85,6 +137,8 @@ class Searcher:
     def _find_text(self, text: str) -> list[Place]:
         """The closest matches only: a page that spells the value right needs no guesses."""
         wanted = letters_and_digits(text)
+        if exact := list(self._spelt(wanted)) if wanted else []:
+            return exact
         allowed = sum(map(str.isalpha, wanted)) // _LETTERS_PER_ERROR
         for slack in sorted({0, allowed}) if wanted else ():
             found = [
@@ -96,6 +150,15 @@ class Searcher:
                 fewest = min(errors for errors, _ in found)
                 return [place for errors, place in found if errors == fewest]
         return []
+
+    def _spelt(self, wanted: str) -> Iterator[Place]:
+        for page, (letters, edges) in enumerate(self._letters):
+            offset = -1
+            while (offset := letters.find(wanted, offset + 1)) >= 0:
+                start = bisect.bisect_right(edges, offset) - 1
+                end = bisect.bisect_left(edges, offset + len(wanted))
+                if (edges[start], edges[end]) == (offset, offset + len(wanted)):
+                    yield Place(page, start, end)
 
     def _stretches(self, shortest: int, longest: int) -> Iterator[tuple[Place, str]]:
         """Runs of whole words with that many letters and digits, and no bare marks at the ends."""
@@ -112,6 +175,15 @@ class Searcher:
         return [("".join(words), _edges(words, 0)) for words in pages]
 
     @functools.cached_property
+    def _starts(self) -> dict[str, list[tuple[int, int]]]:
+        """Each word's pages and indices, by its letters and digits."""
+        found = collections.defaultdict(list)
+        for page, (letters, edges) in enumerate(self._letters):
+            for index, (start, end) in enumerate(itertools.pairwise(edges)):
+                found[letters[start:end]].append((page, index))
+        return found
+
+    @functools.cached_property
     def _dates(self) -> list[tuple[Place, set[str]]]:
         found = []
         for index, page in enumerate(self._pages):
@@ -123,8 +195,14 @@ class Searcher:
         return sorted(found)
 
     @functools.cached_property
-    def _numbers(self) -> list[list[tuple[int, int]]]:
-        return [list(_number_ranges(page)) for page in self._pages]
+    def _numbers(self) -> dict[str, list[Place]]:
+        """By their significant digits."""
+        found = collections.defaultdict(list)
+        for index, page in enumerate(self._pages):
+            for start, end in _number_ranges(page):
+                digits = _significant_digits(" ".join(page.words[start:end]))
+                found[digits].append(Place(index, start, end))
+        return found
 
 
 def _edges(words: Sequence[str], gap: int) -> list[int]:

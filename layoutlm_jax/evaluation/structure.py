@@ -10,6 +10,11 @@ from scipy.optimize import linear_sum_assignment
 from layoutlm_jax.document import Document, Run, Structure
 from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.evaluation.scores import score_table
+from layoutlm_jax.evaluation.value_scores import meanings
+from layoutlm_jax.extraction.result import Row
+from layoutlm_jax.extraction.value_table import ValueRow
+from layoutlm_jax.inference.schema import Schema
+from layoutlm_jax.parsing.normalization import Conventions
 
 _NAMES = {
     "cells": "cells, whole and in the right row",
@@ -39,6 +44,21 @@ def count_rows(gold: Sequence[Cells], predicted: Sequence[Cells]) -> dict[str, C
         "cells": Counts(right, sum(map(Cells.total, predicted)), sum(map(Cells.total, gold))),
         "rows": Counts((wanted & found).total(), len(predicted), len(gold)),
     }
+
+
+def count_typed_rows(
+    typed: Sequence[ValueRow], rows: Sequence[Row], schema: Schema, conventions: Conventions
+) -> dict[str, Counts]:
+    """By value, against line items as someone typed them in a table with these `conventions`."""
+
+    def cells(texts: Iterable[tuple[str, Sequence[str]]], style: Conventions) -> Cells:
+        return Cells((x, each) for x, own in texts for each in meanings(own, schema.kind(x), style))
+
+    given = ([(x.label, [x.value or x.text]) for x in row.fields] for row in rows)
+    return count_rows(
+        [cells(row.values.items(), conventions) for row in typed],
+        [cells(row, Conventions(decimal_mark=".")) for row in given],
+    )
 
 
 def score(documents: Iterable[Document]) -> dict[str, Any]:

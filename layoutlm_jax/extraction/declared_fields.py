@@ -11,19 +11,20 @@ from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction import calibration
 from layoutlm_jax.extraction.checks import rules_of
+from layoutlm_jax.extraction.row_checks import row_rules_of
 from layoutlm_jax.inference.decoding import candidates
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.readers.table import column_name
 
 log = logging.getLogger(__name__)
 
-_LABEL_LISTS = ("amounts", "dates", "once", "required")
+_LABEL_LISTS = ("amounts", "dates", "once", "required", "rows")
 
 
 def declared_schema(fields: Mapping[str, Any], labels: Sequence[str]) -> Schema:
     """Declarations take the labels' own letter case. A label that the data lacks does no harm."""
     spellings = {column_name(label): label for label in labels}
-    declared = {name: tuple(fields[name]) for name in _LABEL_LISTS}
+    declared = {name: tuple(fields.get(name, ())) for name in _LABEL_LISTS}
     unused = spellings.keys() - {column_name(x) for names in declared.values() for x in names}
     for field, names in declared.items():
         for name in names:
@@ -35,8 +36,9 @@ def declared_schema(fields: Mapping[str, Any], labels: Sequence[str]) -> Schema:
     usable = [rule.text for rule in rules_of(schema) if {*rule.needs} <= {*labels}]
     if lacking := sorted({name for names in declared.values() for name in names} - {*labels}):
         log.warning("fields: the training data has no %s.", ", ".join(lacking))
-    required = tuple(name for name in schema.required if name in labels)
-    return dataclasses.replace(schema, checks=tuple(usable), required=required)
+    row_rules_of(schema)  # So that a mistyped rule fails before training, not after.
+    required, rows = ([x for x in names if x in labels] for names in (schema.required, schema.rows))
+    return dataclasses.replace(schema, checks=usable, required=required, rows=rows)
 
 
 def _refuse_misspelling(field: str, name: str, labels: Sequence[str]) -> None:

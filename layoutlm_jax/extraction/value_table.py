@@ -1,8 +1,5 @@
 """The CSV of values, with a row a document. What `extract` writes, training and scoring read."""
 
-import collections
-import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,12 +8,11 @@ from typing import NamedTuple
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.file_names import FileNames, folders_agree
-from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import PathLike
 from layoutlm_jax.parsing import cells
 from layoutlm_jax.parsing.normalization import Conventions, conventions_of, possible_values
 from layoutlm_jax.readers import formats
-from layoutlm_jax.readers.table import Row, Table, column_name, read_table
+from layoutlm_jax.readers.table import Row, Table, read_table
 
 NOTES = ("confidence", "review", "error", "warnings")
 _FILE_HEADINGS = ("file", "filename", "file_name")
@@ -54,34 +50,6 @@ class ValueTable(NamedTuple):
     def conventions(self) -> Conventions:
         own = conventions_of(text for label in self.labels for text in self.column(label))
         return own._replace(languages=self.languages)
-
-
-def header(labels: Sequence[str], per_page: bool) -> str:
-    # A label named like one of our own columns would make the table unreadable.
-    headings = [f"{name}_field" if column_name(name) in _NOT_FIELDS else name for name in labels]
-    return _line(["file", *["page"] * per_page, *headings, *NOTES])
-
-
-def line_of(extraction: Extraction, labels: Sequence[str], per_page: bool) -> str:
-    values = collections.defaultdict(list)
-    for field in extraction.fields:
-        values[field.label].append(field.value or field.text)
-    texts = [
-        extraction.file,
-        *[str(extraction.page or "")] * per_page,
-        *(_BETWEEN_VALUES.join(values[label]) for label in labels),
-        f"{extraction.confidence:.4f}",
-        "; ".join(f"{check.name}: {check.detail}" for check in extraction.failed_checks),
-        extraction.error,
-        _BETWEEN_VALUES.join(extraction.warnings),
-    ]
-    return _line(texts)
-
-
-def _line(texts: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(as_text, texts))
-    return line.getvalue()
 
 
 def read_values(

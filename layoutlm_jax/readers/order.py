@@ -35,7 +35,7 @@ def reading_order(page: Page) -> list[int]:
         members = canonical[turns == quarter]
         level = turned(page.boxes[members], -quarter, GRID, GRID)
         indices = members.tolist()
-        for row in _rows(level, _aspect(page, quarter)):
+        for row in phrases_by_line(level, _aspect(page, quarter)):
             for phrase in row[::-1] if backwards else row:
                 if mixed:
                     words = [page.words[indices[index]] for index in phrase]
@@ -47,7 +47,9 @@ def reading_order(page: Page) -> list[int]:
 def printed_lines(page: Page) -> np.ndarray:
     """For each word of a level page, the number of its line, from the top."""
     lines = np.zeros(len(page.words), int)
-    for number, row in enumerate(_rows(page.boxes, _aspect(page, 0)) if page.words else ()):
+    for number, row in enumerate(
+        phrases_by_line(page.boxes, _aspect(page, 0)) if page.words else ()
+    ):
         lines[list(itertools.chain(*row))] = number
     return lines
 
@@ -115,7 +117,7 @@ def _runs_up(phrases: list[np.ndarray], words: list[str], boxes: np.ndarray) -> 
     return capitals + len(tops) - len(bottoms) >= 0
 
 
-def _rows(boxes: np.ndarray, aspect: float) -> list[list[list[int]]]:
+def phrases_by_line(boxes: np.ndarray, aspect: float) -> list[list[list[int]]]:
     """Rows of phrases of upright words, from the left. `aspect` is the page's width over height."""
     phrases = find_phrases(boxes, aspect)
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2

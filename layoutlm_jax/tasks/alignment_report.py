@@ -8,7 +8,8 @@ import statistics
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from layoutlm_jax.data_pipelines.datasets.values import Split
+from layoutlm_jax.data_pipelines.alignment.row_rules import rules_that_hold
+from layoutlm_jax.data_pipelines.typed_tables import Split
 from layoutlm_jax.document import Document
 from layoutlm_jax.encoding import input_rules
 from layoutlm_jax.encoding.number_tokens import is_money
@@ -17,6 +18,8 @@ from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.cells import day_of
 from layoutlm_jax.parsing.normalization import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
+
+_SPANS_A_LABEL = 10_000  # Enough to tell its kind.
 
 
 class Miss(NamedTuple):
@@ -35,20 +38,25 @@ class AlignmentReport:
         self._found: dict[str, set[str]] = collections.defaultdict(set)
         self._as_money: dict[str, list[bool]] = collections.defaultdict(list)
         self._printed: dict[str, list[str]] = collections.defaultdict(list)
+        self._cells: collections.Counter[tuple[str, str]] = collections.Counter()
         rules = input_rules.of(input_rules.LATEST)
         for document in pages:
             for page in document.pages:
-                for span in page.gold:
+                for span, *_ in page.gold_entities():
                     self._found[document.id].add(span.label)
-                    self._as_money[span.label].append(is_money(page.words[span.end - 1], rules))
-                    self._printed[span.label].append(page.text(span))
-        self.labels = tuple(label for label in split.table.labels if label in self._as_money)
+                    if len(self._printed[span.label]) < _SPANS_A_LABEL:
+                        self._as_money[span.label].append(is_money(page.words[span.end - 1], rules))
+                        self._printed[span.label].append(page.text(span))
+                self._cells.update((document.id, x.label) for row in page.gold_rows for x in row)
+        typed = *split.table.labels, *split.lines.labels
+        self.labels = tuple(label for label in typed if label in self._as_money)
 
     def fields(self, declared: Mapping[str, Any]) -> dict[str, Any]:
         """The config's `fields`, with each list of labels that it leaves empty inferred."""
         rows = [example.row for example in self._split.examples if example.id in self._found]
         kinds = {label: self._kind(label) for label in self.labels}
-        counts = {label: [len(row.values[label]) for row in rows] for label in self.labels}
+        flat = [label for label in self.labels if label in self._split.table.labels]
+        counts = {label: [len(row.values[label]) for row in rows] for label in flat}
         typed = (*declared["amounts"], *declared["dates"])
         free = [label for label in self.labels if label not in map(column_name, typed)]
         inferred = {
@@ -57,11 +65,18 @@ class AlignmentReport:
             "once": [label for label in counts if _nearly_all(n == 1 for n in counts[label] if n)],
             "required": [label for label in counts if _nearly_all(n > 0 for n in counts[label])],
         }
-        return {**declared, **{name: declared[name] or inferred[name] for name in inferred}}
+        amounts = [*map(column_name, declared["amounts"])] or inferred["amounts"]
+        inferred["rows"] = [label for label in self.labels if label not in flat]
+        inferred["row_checks"] = rules_that_hold(self._split, amounts) if inferred["rows"] else []
+        return {**declared, **{name: declared.get(name) or inferred[name] for name in inferred}}
 
     def _kind(self, label: str) -> Kind:
-        column, as_money = self._split.table.column(label), self._as_money[label]
+        is_cell = label in self._split.lines.labels
+        column = (self._split.lines if is_cell else self._split.table).column(label)
+        as_money = self._as_money[label]
         languages, printed = self._split.table.languages, self._printed[label]
+        if 2 * sum(text.endswith("%") for text in printed) > len(printed):
+            return "text"
         # Day numbers look like identifiers in the table, but were found as dates.
         day_numbers = {text[:5] for text in column if day_of(text)}
         as_typed = sum(re.sub(r"\D", "", text)[:5] in day_numbers for text in printed)
@@ -71,13 +86,16 @@ class AlignmentReport:
         numbers = sum(kind_of(text, languages) == "amount" for text in column)
         if 2 * sum(as_money) > len(as_money) and 2 * numbers > len(column):
             return "amount"
+        # A line item's small whole numbers are counts.
+        if is_cell and all(re.fullmatch(r"0|-?[1-9]\d{0,3}", text) for text in column):
+            return "amount"
         return infer_kind(column, languages)
 
     def misses(self) -> list[Miss]:
         misses = [
             Miss(row.line, row.file, "", "", "no such file") for row in self._split.without_file
         ]
-        for row, _, name, _ in self._split.examples:
+        for row, _, name, _, lines in self._split.examples:
             found = self._found.get(name, set())
             cause = "not on the pages" if found else "file unreadable, or with none of its values"
             misses += [
@@ -85,6 +103,11 @@ class AlignmentReport:
                 for label, texts in row.values.items()
                 if texts and label not in found
             ]
+            for label in self._split.lines.labels:
+                typed = sum(bool(line.values[label]) for line in lines)
+                if lost := typed - self._cells[name, label]:
+                    cells = f"{lost} of {typed} cells"
+                    misses.append(Miss(row.line, row.file, label, cells, cause))
         return sorted(misses, key=lambda miss: miss.line)
 
     def misses_csv(self) -> str:
@@ -103,6 +126,15 @@ class AlignmentReport:
             filled = sum(bool(example.row.values[label]) for example in split.examples)
             kind = schema.kind(label) if label in self.labels else "left out"
             lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}")
+        if split.lines.rows:
+            lines += [f"{len(split.lines.rows):,} line items:", *split.lines.notes]
+        for label in split.lines.labels:
+            found = sum(count for (_, own), count in self._cells.items() if own == label)
+            kind = schema.kind(label) if label in self.labels else "left out"
+            lines.append(
+                f"  {label} ({kind}): found {found:,} of {len(split.lines.column(label)):,}"
+            )
+        lines += (f"  Rows are checked by: {rule}" for rule in schema.row_checks)
         return "\n".join(lines)
 
 

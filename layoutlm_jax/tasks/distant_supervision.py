@@ -1,8 +1,10 @@
 """Distant supervision: fine-tuning from a table of values, scored from file to value."""
 
+import collections
 import dataclasses
+import itertools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict
@@ -10,12 +12,13 @@ from ml_collections import ConfigDict
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines import records, splits
 from layoutlm_jax.data_pipelines.datasets import values as dataset
-from layoutlm_jax.document import Document, Span
+from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation import coverage, predictions, value_scores
+from layoutlm_jax.evaluation import coverage, predictions, structure, value_scores
+from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.extraction.calibration import calibrated
 from layoutlm_jax.extraction.declared_fields import declared_schema, with_calibration
-from layoutlm_jax.extraction.value_table import ValueRow
+from layoutlm_jax.extraction.fields import extraction_of
 from layoutlm_jax.inference.decoding import candidates, decode
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import SavedModel
@@ -25,18 +28,20 @@ from layoutlm_jax.parsing import locales
 from layoutlm_jax.parsing.normalization import Conventions, conventions_of
 from layoutlm_jax.tasks import starting_model
 from layoutlm_jax.tasks.alignment_report import AlignmentReport
+from layoutlm_jax.tasks.linker_fitting import with_linker
 from layoutlm_jax.tasks.tagger_fitting import fit_tagger
 from layoutlm_jax.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
 _MISSES_SHOWN = 30
+_CALIBRATION_DOCUMENTS = 1000  # They are held in memory together.
 
 
 class Answered(NamedTuple):
     """A row of the table, and its document with the model's entities."""
 
-    row: ValueRow
+    example: dataset.Example
     conventions: Conventions
     document: Document
 
@@ -60,38 +65,47 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     model = starting_model.initial_model(
         config, starting_model.tokenizer(config, training), pipeline
     )
-    held_out = rows[splits.VALIDATION]
+    if held_out := rows[splits.VALIDATION]:
+        step = -(-len(held_out.examples) // _CALIBRATION_DOCUMENTS)
+        held_out = held_out._replace(examples=held_out.examples[::step])
 
     def validate(model: SavedModel) -> dict[str, float]:
-        return {"accuracy": _scores(_answer(config.data, model, held_out), schema)["accuracy"]}
+        assert held_out is not None
+        tally = _Tally(held_out, schema)
+        return {"accuracy": tally.scores(_answer(config.data, model, held_out))["accuracy"]}
 
-    # Reading the files again after every epoch is worth its time only to pick the best one.
+    # Tagging the files again after every epoch is worth its time only to pick the best one.
     picks_epoch = held_out and (config.train.keep_best or config.train.restart_every)
     model = fit_tagger(config, run, model, training, validate if picks_epoch else None)
+    pipeline = with_linker(config, run, model.pipeline, training)
 
-    read = _score_documents(config.data, model, held_out)
-    schema = dataclasses.replace(schema, usual_date_order=_usual_date_order(read))
-    answers = _decoded(read, held_out, dataclasses.replace(pipeline, schema=schema))
-    schema = with_calibration(schema, list(_outcomes(answers, schema)))
-    model = model.with_pipeline(schema=schema)
+    read = list(_score_documents(config.data, model, held_out))
+    schema = dataclasses.replace(pipeline.schema, usual_date_order=_usual_date_order(read))
+    answers: Iterable[Answered] = list(
+        _decoded(read, held_out, dataclasses.replace(pipeline, schema=schema))
+    )
+    schema = with_calibration(schema, [x for answer in answers for x in _outcomes(answer, schema)])
+    model = model.with_pipeline(schema=schema, linker=pipeline.linker)
     if run.is_writer:
         model.save(run.model)
-    if not scored:
+    if not (split := rows.get(scored)):
         return {}
     if scored != splits.VALIDATION:
-        answers = _answer(config.data, model, rows[scored])
+        answers = _answer(config.data, model, split)
+    tally = _Tally(split, schema)
     if run.is_writer:
-        documents = (_with_gold(answer) for answer in answers)
-        files.write_json_lines(run.predictions, predictions.to_lines(documents))
-    return _scores(answers, schema) | {"split": scored}
+        documents = map(_with_gold, map(tally.add, answers))
+        lines = (line for document in documents for line in predictions.to_lines([document]))
+        files.write_json_lines(run.predictions, lines)
+    return tally.scores(() if run.is_writer else answers) | {"split": scored}
 
 
 def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
     if not (rows := _rows(config.data, split)):
         raise LayoutLMError(f"{config.data.dir} has no {split}.csv. Choose another --split.")
     model = SavedModel.load(run.model)
-    schema = model.pipeline.schema
-    return _scores(_answer(config.data, model, rows), schema) | {"split": split}
+    tally = _Tally(rows, model.pipeline.schema)
+    return tally.scores(_answer(config.data, model, rows)) | {"split": split}
 
 
 def describe(config: ConfigDict) -> str:
@@ -107,7 +121,10 @@ def format_scores(scores: Mapping[str, Any]) -> str:
         return "No split was scored."
     heading = f"{scores['split']}: {scores['documents']:,} documents, by value"
     table = coverage.format_coverage(scores["coverage"])
-    return f"{heading}\n{value_scores.format_scores(scores)}\n\n{table}"
+    parts = [f"{heading}\n{value_scores.format_scores(scores)}", table] * bool(scores["per_label"])
+    if "structure" in scores:
+        parts.append(structure.format_scores(scores["structure"]))
+    return "\n\n".join(parts)
 
 
 def _alignment(config: ConfigDict) -> tuple[AlignmentReport, Schema]:
@@ -138,34 +155,32 @@ def _rows(data: ConfigDict, name: str) -> dataset.Split | None:
     groups = {*splits.load(data, name).groups()}
     if not whole or not groups:
         return None
-    return dataset.Split(whole.table, [x for x in whole.examples if x.group in groups], [])
+    examples = [example for example in whole.examples if example.group in groups]
+    return whole._replace(examples=examples, without_file=[])
 
 
-def _answer(data: ConfigDict, model: SavedModel, split: dataset.Split | None) -> list[Answered]:
+def _answer(data: ConfigDict, model: SavedModel, split: dataset.Split) -> Iterator[Answered]:
     return _decoded(_score_documents(data, model, split), split, model.pipeline)
 
 
 def _score_documents(
     data: ConfigDict, model: SavedModel, split: dataset.Split | None
-) -> list[Scored]:
+) -> Iterable[Scored]:
     if split is None:
-        return []
+        return ()
     if split.without_file:
         log.warning("Not scored, for lack of a file: %d rows.", len(split.without_file))
     read = dataset.read_examples(split.examples, dataset.reading_options(data))
-    return list(model.tagger().score(document for _, document in read))
+    return model.tagger().score(document for _, document in read)
 
 
 def _decoded(
-    scored: Sequence[Scored], split: dataset.Split | None, pipeline: PipelineConfig
-) -> list[Answered]:
-    if split is None:
-        return []
-    conventions = split.table.conventions()
-    return [
-        Answered(example.row, conventions, decode(*each, pipeline))
-        for example, each in zip(split.examples, scored, strict=True)
-    ]
+    scored: Iterable[Scored], split: dataset.Split | None, pipeline: PipelineConfig
+) -> Iterator[Answered]:
+    if split is not None:
+        conventions = split.table.conventions()
+        for example, each in zip(split.examples, scored, strict=True):
+            yield Answered(example, conventions, decode(*each, pipeline))
 
 
 def _usual_date_order(scored: Sequence[Scored]) -> str:
@@ -180,40 +195,57 @@ def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell
         date_order=answer.conventions.date_order or schema.date_order,
         negative_mark=schema.negative_mark,
     )
-    for label, texts in answer.row.values.items():
+    for label, texts in answer.example.row.values.items():
         given = [(x.meaning, x.span.confidence) for x in chosen if x.span.label == label]
         gold = value_scores.meanings(texts, schema.kind(label), conventions)
         yield value_scores.Cell(label, gold, {meaning for meaning, _ in given}), given
 
 
-def _outcomes(answers: Sequence[Answered], schema: Schema) -> Iterator[tuple[float, bool]]:
-    for answer in answers:
-        for cell, given in _cells(answer, schema):
-            for meaning, confidence in given:
-                yield calibrated(confidence, schema.calibration), meaning in cell.gold
+def _outcomes(answer: Answered, schema: Schema) -> Iterator[tuple[float, bool]]:
+    for cell, given in _cells(answer, schema):
+        for meaning, confidence in given:
+            yield calibrated(confidence, schema.calibration), meaning in cell.gold
 
 
-def _scores(answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
-    cells = (cell for answer in answers for cell, _ in _cells(answer, schema))
-    return value_scores.score_cells(cells) | {
-        "documents": len(answers),
-        "coverage": coverage.coverage(list(_outcomes(answers, schema))),
-    }
+class _Tally:
+    """Keeps of each answer only what the scores need, so that no document stays in memory."""
+
+    def __init__(self, split: dataset.Split, schema: Schema) -> None:
+        self._schema, self._documents, self._of_lines = schema, 0, split.lines.conventions()
+        self._cells: list[value_scores.Cell] = []
+        self._outcomes: list[tuple[float, bool]] = []
+        self._rows: dict[str, Counts] = collections.defaultdict(Counts)
+
+    def add(self, answer: Answered) -> Answered:
+        schema, self._documents = self._schema, self._documents + 1
+        self._cells += (cell for cell, _ in _cells(answer, schema))
+        self._outcomes += _outcomes(answer, schema)
+        if typed := answer.example.lines:
+            rows = extraction_of(answer.document, schema).rows
+            for name, own in structure.count_typed_rows(
+                typed, rows, schema, self._of_lines
+            ).items():
+                self._rows[name] += own
+        return answer
+
+    def scores(self, more: Iterable[Answered]) -> dict[str, Any]:
+        for answer in more:
+            self.add(answer)
+        scores = value_scores.score_cells(self._cells)
+        scores |= {"documents": self._documents, "coverage": coverage.coverage(self._outcomes)}
+        rows = {name: counts.ratios() for name, counts in self._rows.items()}
+        return scores | {"structure": {"by_value": rows}} if rows else scores
 
 
 def _with_gold(answer: Answered) -> Document:
     """As gold, one place that states each value: the predicted one, if it does."""
     document = answer.document
-    predicted = [page.predicted for page in document.pages]
-    gold: list[list[Span]] = [[] for _ in document.pages]
-    for value in dataset.search(document, answer.row, answer.conventions):
-        spans = [(page, Span(value.label, start, end)) for page, start, end in value.places]
-        hits = [
-            (page, span) for page, span in spans if span[:3] in (x[:3] for x in predicted[page])
-        ]
-        for page, span in (hits or spans)[:1]:
-            gold[page].append(span)
-    pages = [
-        dataclasses.replace(page, gold=gold[index]) for index, page in enumerate(document.pages)
-    ]
+    predicted = {(*x[:3], n) for n, page in enumerate(document.pages) for x in page.predicted}
+    gold = []
+    for value in dataset.search(document, answer.example.row, answer.conventions):
+        places = [*map(value.runs, value.places)]
+        hits = [runs for runs in places if (*runs[0].span[:3], runs[0].page) in predicted]
+        gold += (hits or places)[:1]
+    rows = dataset.search_rows(document, answer.example.lines)
+    pages = dataset.with_gold(document.pages, [*gold, *itertools.chain(*rows)], rows)
     return dataclasses.replace(document, pages=pages)
