@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from layoutlm_jax.document import Document
+from layoutlm_jax.document import Document, Run
 from layoutlm_jax.linking.graph import Graph, graph_of
 from layoutlm_jax.linking.nodes import Nodes, nodes_of
 from layoutlm_jax.training import parallel
@@ -15,40 +15,52 @@ from layoutlm_jax.training.pair_objective import PairBatch
 from layoutlm_jax.training.task import Feed, Update
 
 ROWS, NODES = 2, 128  # Of an update.
-# As a tagger errs: the shares of the entities that are missed, and that get another's label.
-_MISSED, _MISTAKEN = 0.04, 0.02
+# As a tagger errs: the shares of the entities that are missed, mislabelled, and cut in two.
+_MISSED, _MISTAKEN, _CUT = 0.02, 0.02, 0.1
 _NO_ROW = -1
 
 
 class Example(NamedTuple):
-    """A page's runs, to be joined; or its entities, to be related; or both, if they are the same.
+    """A page's runs, which are to be joined, or its whole entities, which are to be linked.
 
     The arrays are indexed by `nodes.entities`.
     """
 
     nodes: Nodes
-    entity_of: np.ndarray | None
-    row_of: np.ndarray | None = None
-    links: Sequence[tuple[int, int]] = ()
+    row_of: np.ndarray
+    entity_of: np.ndarray | None = None
+    links: Sequence[tuple[int, int]] | None = None
 
 
 def examples_of(
-    document: Document, labels: Sequence[str], rows: Container[str], joins: bool
+    document: Document,
+    labels: Sequence[str],
+    rows: Container[str],
+    joins: bool,
+    random: np.random.Generator,
 ) -> Iterator[Example]:
     gold = document.gold_structure()
-    if len(gold.entities) < 2 and not any(len(runs) > 1 for runs in gold.entities):
+    if not gold.entities:
         return
-    runs = [[run] for entity in gold.entities for run in entity]
-    entity_of = np.repeat(np.arange(len(gold.entities)), [*map(len, gold.entities)])
-    is_split = len(runs) > len(gold.entities)
-    if is_split and joins:
-        yield Example(nodes_of(document, runs, labels, rows), entity_of)
     row_of = np.full(len(gold.entities), _NO_ROW)
     for number, row in enumerate(gold.rows):
         row_of[list(row)] = number
-    links = [(key, value) for key, value, _ in gold.links or ()]
-    nodes = nodes_of(document, gold.entities, labels, rows)
-    yield Example(nodes, entity_of if joins and not is_split else None, row_of, links)
+    if gold.rows or gold.links or not joins:
+        links = [(key, value) for key, value, _ in gold.links or ()]
+        yield Example(nodes_of(document, gold.entities, labels, rows), row_of, None, links)
+    if joins:
+        pieces = [[x for run in runs for x in _cut(run, random)] for runs in gold.entities]
+        entity_of = np.repeat(np.arange(len(pieces)), [*map(len, pieces)])
+        nodes = nodes_of(document, [[run] for runs in pieces for run in runs], labels, rows)
+        yield Example(nodes, row_of[entity_of], entity_of)
+
+
+def _cut(run: Run, random: np.random.Generator) -> list[Run]:
+    page, span = run
+    if span.end - span.start < 2 or random.random() >= _CUT:
+        return [run]
+    at = int(random.integers(span.start + 1, span.end))
+    return [Run(page, span._replace(end=at)), Run(page, span._replace(start=at))]
 
 
 def pair_feed(examples: Sequence[Example], steps: int, seed: int) -> Feed:
@@ -106,17 +118,17 @@ def _disturbed(nodes: Nodes, random: np.random.Generator) -> Nodes:
 def _batch(example: Example, nodes: Nodes) -> PairBatch:
     graph = graph_of(nodes)
     own, theirs = nodes.entities[:, None], nodes.entities[graph.partners]
-    joins = follows = np.zeros_like(graph.is_pair)
-    weights = np.zeros((len(own), 3), np.float32)
+    joins = links = np.zeros_like(graph.is_pair)
+    row_of, weights = example.row_of, np.zeros((len(own), 3), np.float32)
     if (entity_of := example.entity_of) is not None:
         joins = _latest(graph, graph.may_join & (entity_of[own] == entity_of[theirs]))
         weights[:, 0] = 1
-    if (row_of := example.row_of) is not None:
-        follows = graph.may_follow & (row_of[own] == row_of[theirs])
-        weights[:, 1], weights[:, 2] = row_of[nodes.entities] != _NO_ROW, 1
-    size = len(example.nodes.labels)
-    links = np.isin(theirs * size + own, [key * size + value for key, value in example.links])
-    return PairBatch(graph, joins, follows, links & graph.is_pair, weights)
+    follows = graph.may_follow & (row_of[own] == row_of[theirs])
+    weights[:, 1] = row_of[nodes.entities] != _NO_ROW
+    if example.links is not None:
+        pairs = [key * len(row_of) + value for key, value in example.links]
+        links, weights[:, 2] = graph.is_pair & np.isin(theirs * len(row_of) + own, pairs), 1
+    return PairBatch(graph, joins, follows, links, weights)
 
 
 def _latest(graph: Graph, right: np.ndarray) -> np.ndarray:

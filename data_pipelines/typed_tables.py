@@ -122,9 +122,7 @@ def _table_path(data: ConfigDict, folder: epath.Path, split: str) -> epath.Path 
         tables.pop(data.eval_split.lower(), None)
     if named := tables.get(split.lower()) or tables.get("values"):
         return named
-    others = [
-        x for name, x in tables.items() if not (_LINES.fullmatch(name) or _LINKS.fullmatch(name))
-    ]
+    others = [path for name, path in tables.items() if not _BESIDE_VALUES.fullmatch(name)]
     others = [path for path in others if path.suffix.lower() not in workbook.SUFFIXES] or others
     if len(others or tables) == 1:
         return (others or [*tables.values()])[0]

@@ -159,10 +159,11 @@ def _chosen(
         left, right = columns.get(label, (match.left, match.right))
         return max(left - match.right, match.left - right, 0)
 
-    def turn(label: str) -> tuple[int, bool]:
-        return -max((len(x.words()) for x in cells[label]), default=0), label not in columns
+    def turn(label: str) -> tuple[int, bool, int]:
+        words = max((len(match.words()) for match in cells[label]), default=0)
+        return -words, label not in columns, -[*cells].index(label)
 
-    for label in sorted([*cells][::-1], key=turn):
+    for label in sorted(cells, key=turn):
         free = [match for match in cells[label] if not match.words() & taken]
         best = min(free, key=lambda match: (misfit(label, match), -match.right), default=None)
         if best and misfit(label, best) <= _COLUMN_SLACK:

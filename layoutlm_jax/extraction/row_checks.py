@@ -196,14 +196,18 @@ def _failure(equation: Equation, offer: Offer | None) -> Check:
 def _offer(
     failed: Equation, involved: Mapping[Cell, Sequence[Equation]], rivals: Cells
 ) -> Offer | None:
-    """The other reading of one cell with which all of that cell's rules hold, if only one does."""
-    offers = set()
+    """The other reading of one cell with which all of that cell's rules hold, if only one does.
+
+    A reading that mends two rules is better evidence than one that mends a single rule.
+    """
+    offers = collections.defaultdict(set)
     for cell in failed.products_of:
         on_page = [rival.amount for rival in rivals.get(cell.label, ()) if cell.row is None]
         for amount in dict.fromkeys([*on_page, *other_amounts(cell.text, cell.amount)]):
             if all(equation.holds_with(cell, amount) for equation in involved[cell]):
-                offers.add(Offer(cell.label, f"{amount:f}", cell.row))
-    return offers.pop() if len(offers) == 1 else None
+                offers[len(involved[cell])].add(Offer(cell.label, f"{amount:f}", cell.row))
+    best = offers[max(offers, default=0)]
+    return best.pop() if len(best) == 1 else None
 
 
 def _cells(row: int | None, fields: Sequence[Field], schema: Schema) -> Cells:

@@ -50,9 +50,6 @@ def graph_of(nodes: Nodes) -> Graph:
     same_line = (nodes.lines[partners, 0] <= nodes.lines[own, 1]) & (
         nodes.lines[own, 0] <= nodes.lines[partners, 1]
     )
-    # One span could have held two runs that touch, so the tagger meant them as two entities.
-    touches = (nodes.words[partners] == nodes.words[own][..., ::-1]).any(axis=-1)
-    touches &= nodes.pages[partners] == nodes.pages[own]
     flags = np.stack([earlier, same_label, same_line], axis=-1)
     pairs = [_geometry(nodes, partners), flags, 1 / (1 + ranks), ranks == 0]
     return Graph(
@@ -61,7 +58,7 @@ def graph_of(nodes: Nodes) -> Graph:
         partners.astype(np.int32),
         np.concatenate(pairs, axis=-1, dtype=np.float32),
         is_pair,
-        earlier & same_label & ~touches,
+        earlier & same_label,
         earlier & nodes.in_rows[partners] & nodes.in_rows[own],
         same_line,
     )

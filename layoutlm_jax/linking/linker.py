@@ -43,8 +43,9 @@ class Linker:
             chain = [node]
             while chain[-1] in after:
                 chain.append(after[chain[-1]])
-            first, *rest = sorted((runs[nodes.entities[x]] for x in chain), key=_place)
-            least = min(run.span.confidence for run in (first, *rest))
+            own = sorted((runs[nodes.entities[x]] for x in chain), key=_place)
+            first, *rest = _merged(own)
+            least = min(run.span.confidence for run in own)
             entities.append([_with_confidence(first, least * best[chain].prod()), *rest])
         return sorted(entities, key=lambda entity: _place(entity[0]))
 
@@ -70,6 +71,17 @@ class Linker:
             for (first, *rest), node in zip(entities, np.argsort(nodes.entities), strict=True)
         ]
         return Structure(weighed, _grouped(nodes, row_of), links)
+
+
+def _merged(runs: Sequence[Run]) -> list[Run]:
+    """Runs that touch become one."""
+    merged = [runs[0]]
+    for page, span in runs[1:]:
+        if page == merged[-1].page and span.start <= merged[-1].span.end:
+            merged[-1] = Run(page, merged[-1].span._replace(end=span.end))
+        else:
+            merged.append(Run(page, span))
+    return merged
 
 
 def _rows(graph: Graph, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,6 @@ class Nodes(NamedTuple):
     boxes: Float[np.ndarray, "nodes 4"]
     ends: Float[np.ndarray, "nodes 4"]  # Where the first word starts and the last one ends.
     lines: Int[np.ndarray, "nodes 2"]  # The first and the last.
-    words: Int[np.ndarray, "nodes 2"]  # Start and end, to tell which runs touch.
     pages: Int[np.ndarray, " nodes"]
     shapes: Float[np.ndarray, "nodes shapes"]
 
@@ -60,7 +59,6 @@ def nodes_of(
                     [*boxes[words, :2].min(axis=0), *boxes[words, 2:].max(axis=0)],
                     [first[0], first[1::2].mean(), last[2], last[1::2].mean()],
                     [lines[words].min(), lines[words].max()],
-                    [words[0], words[-1] + 1],
                     number,
                     _shape(document.text(runs), float(np.median(np.diff(boxes[words, 1::2])))),
                 )

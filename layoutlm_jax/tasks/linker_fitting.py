@@ -5,6 +5,7 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines import pair_feed
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 KINDS = ("learned", "lines", "none")
 _PAGES = 5000
-_PASSES, _FEWEST_STEPS, _MOST_STEPS = 80, 100, 3000
+_PASSES, _FEWEST_STEPS, _MOST_STEPS = 80, 300, 3000
 # A few entities that the reading order happens to split are not worth a second model.
 _LEAST_SPLIT_SHARE = 0.02
 
@@ -46,8 +47,11 @@ def with_linker(
     learns = kind == "learned" and (in_rows or links or split > _LEAST_SPLIT_SHARE * len(entities))
     linker = Linker(labels) if rows else None
     if learns:
+        random = np.random.default_rng(config.seed)
         examples = [
-            x for page in pages for x in pair_feed.examples_of(page, labels, rows, split > 0)
+            x
+            for page in pages
+            for x in pair_feed.examples_of(page, labels, rows, split > 0, random)
         ]
         if examples:
             linker = Linker(labels, _fit(config, run, examples, len(labels)), split > 0, links)
