@@ -12,7 +12,7 @@ from layoutlm_jax.document import Document, Page
 from layoutlm_jax.extraction.tables import days, wordings
 from layoutlm_jax.parsing.normalization import Conventions, Kind
 from layoutlm_jax.parsing.spelling import plain
-from layoutlm_jax.readers.order import _rows, upright
+from layoutlm_jax.readers.order import phrases_by_line, upright
 
 # Not every code there is: among goods, STD, CUP and PEN are no currencies.
 _CURRENCY = (
@@ -101,7 +101,7 @@ def page_lines(page: Page, conventions: Conventions) -> Iterator[Line]:
     aspect = level.width / level.height
     boxes = level.boxes.tolist()
     usual = statistics.median(boxes[index][3] - boxes[index][1] for index in kept)
-    for row in _rows(level.boxes[kept], aspect):
+    for row in phrases_by_line(level.boxes[kept], aspect):
         indices = sorted((kept[i] for phrase in row for i in phrase), key=lambda i: boxes[i][0])
         # OCR boxes fit the ink, so those of a short word say little.
         height = max(statistics.median(boxes[i][3] - boxes[i][1] for i in indices), usual * 0.7, 1)
