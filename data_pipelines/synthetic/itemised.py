@@ -167,7 +167,8 @@ def _statement(style: TableStyle, facts: Random, count: int) -> tuple[_Values, L
     columns = [*dates, "description", *money, "balance"]
     date_once, balance_once = style.chance(0.2), style.chance(0.2)  # A day.
     steps = [facts.choice((0, 0, 1, 1, 2)) for _ in range(count)]
-    days = [*itertools.accumulate(map(datetime.timedelta, steps), initial=_day(facts))][1:]
+    first = _day(facts)
+    days = [first + datetime.timedelta(passed) for passed in itertools.accumulate(steps)]
     balances, items = [facts.randrange(50_000, 2_000_000)], []
     for place, day in enumerate(days):
         cents = int(10 ** facts.uniform(2.5, 5.3)) * facts.choice((-1, -1, 1))

@@ -33,8 +33,8 @@ class TableStyle:
         self.firm, self.design = firm, Random(firm)
         design, drawn = self.design, self.design.choice(LANGUAGES)
         self.language = language or drawn
-        *thousands, self._decimal = design.choice(NUMBER_FORMS[self.language])
-        self._thousands = "".join(thousands)
+        marks = design.choice(NUMBER_FORMS[self.language])
+        self._thousands, self._decimal = marks[:-1], marks[-1]
         self._date_form = design.choice(DATE_FORMS[self.language])
         signs = ("${}", "£{}") if self.language == "en" else ("{} €", "€ {}", "{} EUR")
         self._currency = design.choice(signs) if design.random() < 0.3 else "{}"

@@ -10,6 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from layoutlm_jax.readers import pdfium_calls as calls
+from layoutlm_jax.readers.widgets import wide_string
 
 _NEVER_DRAWN = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _NORMAL = raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL
@@ -84,10 +85,7 @@ def _typed(annotation: raw.FPDF_ANNOTATION, kind: int) -> str:
 
 
 def _string(annotation: raw.FPDF_ANNOTATION, key: bytes) -> str:
-    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2))()
-    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
-    return bytes(buffer)[:-2].decode("utf-16-le", "replace")
+    return wide_string(raw.FPDFAnnot_GetStringValue, annotation, key)
 
 
 def _draw(annotation: raw.FPDF_ANNOTATION, text: str, warnings: list[str]) -> None:

@@ -38,7 +38,7 @@ _MOST_ROWS = 200  # Of each document.
 class _Example(NamedTuple):
     lines: list[Line]
     conventions: Conventions
-    rows: list[Keys]
+    rows: Sequence[Keys]
 
 
 Pair = tuple[Keys, Fields]
@@ -123,7 +123,8 @@ def _match(typed: Sequence[Keys], found: Sequence[Fields]) -> list[tuple[int, in
         for role, kind in itertools.product(row, _KINDS):
             if (field := sources.cell_from(row, role, kind)) and field.value:
                 places[_unsigned(key_of(field.value, kind))].add(place)
-    matches, taken = [], set()
+    matches: list[tuple[int, int]] = []
+    taken: set[int] = set()
     for index, keys in enumerate(typed):
         votes = collections.Counter(
             place for key in keys.values() for place in sorted(places[_unsigned(key)] - taken)

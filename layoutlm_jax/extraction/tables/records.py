@@ -51,7 +51,7 @@ def is_product(numbers: Mapping[str, Decimal | None]) -> bool:
         return False
     gross = abs(quantity * price)
     tries = [gross / base for base in _PRICE_BASES]
-    if off := abs(numbers.get("discount") or 0):
+    if off := abs(numbers.get("discount") or Decimal()):
         tries += [gross - off, gross - off * abs(quantity), gross * (100 - off) / 100]
     if tax := numbers.get("tax_rate"):
         tries += [gross + tax, gross * (100 + tax) / 100]

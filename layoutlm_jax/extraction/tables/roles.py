@@ -99,14 +99,16 @@ class Roles:
             self._chosen["amount"] = unknown[-1]
             return
         balance = self._chosen.get("balance", next(iter(self._headed("balance")), -1))
-        pair = max(itertools.permutations(unknown[-2:]), key=lambda x: self._running(*x, balance))
+        pair = max(
+            itertools.permutations(unknown[-2:]), key=lambda x: self._running(x[0], x[1], balance)
+        )
         self._chosen |= dict(zip(("debit", "credit"), pair, strict=True))
 
     def _running(self, debit: int, credit: int, balance: int) -> int:
         """In how many rows the balance follows from its neighbour's."""
 
         def follows(before: dict[int, Decimal | None], row: dict[int, Decimal | None]) -> bool:
-            change = (row.get(credit) or 0) - abs(row.get(debit) or 0)
+            change = (row.get(credit) or 0) - abs(row.get(debit) or Decimal())
             return (before.get(balance) or 0) + change == row.get(balance)
 
         orders = (self._numbers, self._numbers[::-1])
