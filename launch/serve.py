@@ -1,5 +1,6 @@
-"""Extracts fields over HTTP, with a model that stays loaded.
+"""Runs the review app, and extracts fields over HTTP with a model that stays loaded.
 
+Example: layoutlm-jax serve --watch=inbox
 Example: layoutlm-jax serve --model=runs/payslips/model
          curl -F file=@march.pdf http://127.0.0.1:8000/extract
 """
@@ -13,9 +14,12 @@ from layoutlm_jax.parsing import dates, local_amounts
 def main(arguments: Sequence[str]) -> None:
     parser = cli.parser("serve", __doc__)
     add = parser.add_argument
-    finder = parser.add_mutually_exclusive_group(required=True).add_argument
+    finder = parser.add_mutually_exclusive_group().add_argument
     finder("--model", metavar="DIR", help="a trained or exported model")
     finder("--fields", metavar="NAMES", help="with no model: invoice, or 'due date:date,customer'")
+    add("--store", metavar="DIR", help="of the app's documents and values; default: review-store")
+    add("--watch", metavar="DIR", help="take in the documents that appear in this folder")
+    add("--train-config", default="own_documents", metavar="FILE", help="for the app's training")
     add("--port", type=int, default=8000, help="default: 8000; 0 takes any that is free")
     add("--host", default="127.0.0.1", help="any but loopback needs $LAYOUTLM_JAX_TOKEN")
     add("--allow-host", action="append", default=[], metavar="NAME", help="another name for it")

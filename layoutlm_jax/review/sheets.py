@@ -10,7 +10,7 @@ from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.readers.table import column_name
 
 BETWEEN_VALUES = " | "
-_OUR_HEADINGS = ("file", "filename", "file_name", "page", *NOTES)
+OUR_HEADINGS = ("file", "filename", "file_name", "page", *NOTES)
 
 Cell = tuple[str, str]  # Its kind, which is text, amount or date, and its content.
 
@@ -71,7 +71,7 @@ class Sheets(NamedTuple):
 
 def _heading(label: str) -> str:
     # A label named like one of our own columns would make the table unreadable.
-    return f"{label}_field" if column_name(label) in _OUR_HEADINGS else label
+    return f"{label}_field" if column_name(label) in OUR_HEADINGS else label
 
 
 def _confidence(confidence: float) -> Cell:

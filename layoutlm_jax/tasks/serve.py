@@ -7,18 +7,23 @@ import signal
 import socket
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.extractor import load
+from layoutlm_jax.review.app import desk, site
+from layoutlm_jax.review.inbox.database import Database
+from layoutlm_jax.review.inbox.models import Models
 from layoutlm_jax.review.service import api
 from layoutlm_jax.review.service.batcher import Batcher
 from layoutlm_jax.review.service.guard import TOKEN_VARIABLE, Access
 
 log = logging.getLogger(__name__)
 
+DEFAULT_STORE = "review-store"
 _SECONDS_TO_FINISH = 10
 
 
@@ -31,6 +36,9 @@ def serve(
     allow_host: Sequence[str],
     timeout: float,
     language: str,
+    store: str | None,
+    watch: str | None,
+    train_config: str,
     **options: str,
 ) -> None:
     """`options` are those of `load`."""
@@ -38,9 +46,30 @@ def serve(
     access = Access(host, os.environ.pop(TOKEN_VARIABLE, "").strip(), allow_host)
     if not 0 < timeout <= 86_400:
         raise LayoutLMError(f"--timeout={timeout:g}: give seconds, above 0 and up to 86400.")
-    with _bound(host, port) as listener, contextlib.closing(Batcher(language, timeout)) as batcher:
-        extractor = load(model, fields=fields or "", **options)
-        _run(api.create(lambda: extractor, batcher, access), listener)
+    if watch and not (watched := Path(watch).expanduser().resolve()).is_dir():
+        raise LayoutLMError(f"--watch={watch} is no folder. Check the path.")
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(_bound(host, port))
+        stack.callback((batcher := Batcher(language, timeout)).close)
+        try:
+            database = Database(Path(store or DEFAULT_STORE).expanduser().resolve())
+        except (LayoutLMError, OSError) as error:
+            if store or watch or not (model or fields):
+                raise
+            # Several services may start from one folder, or from one that cannot be written.
+            log.warning("Only /extract is served, with no review app. %s", error)
+            extractor = load(model, fields=fields or "", **options)
+            site.add_to(app := api.create(lambda: extractor, batcher, access), str(error), access)
+        else:
+            stack.callback(database.close)
+            models = Models(database, model or "", fields or "", language, options)
+            train = [sys.executable, "-m", "layoutlm_jax.launch.train", f"--config={train_config}"]
+            train.append(f"--config.data.language={language}")
+            work = desk.working(database, models, batcher, train, watched if watch else None)
+            app = api.create(lambda: models.in_use.extractor, batcher, access)
+            site.add_to(app, stack.enter_context(work), access)
+            log.info("The store is %s. In use: %s.", database.folder, models.in_use.name.lower())
+        _run(app, listener)
 
 
 def _bound(host: str, port: int) -> socket.socket:

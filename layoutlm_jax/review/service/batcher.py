@@ -88,11 +88,13 @@ class Batcher:
             )
             if self._closed:
                 return []
-            first, batch, others = self._ready[0][0], [], []
-            for job, document in self._ready:
-                alike = job.extractor is first.extractor and job.per_page == first.per_page
-                (batch if alike else others).append((job, document))
-            self._ready = others
+            first = self._ready[0][0]
+            batch = [
+                (job, document)
+                for job, document in self._ready
+                if job.extractor is first.extractor and job.per_page == first.per_page
+            ]
+            self._ready = [each for each in self._ready if each not in batch]
             return batch
 
     def _extract(self, batch: Sequence[tuple[Job, Document]]) -> None:
@@ -107,12 +109,14 @@ class Batcher:
                 for each in batch:
                     self._extract([each])
             return
-        for (job, _), answer in zip(batch, answers, strict=True):
-            job.answer.set_result(answer)
+        for (job, read), answer in zip(batch, answers, strict=True):
+            job.answer.set_result(
+                [dataclasses.replace(x, document=x.document or read) for x in answer]
+            )
 
     def _results(self, job: Job, documents: Sequence[Document]) -> list[list[Extraction]]:
         if job.extractor is None:
-            return [[Extraction(x.id, document=x, warnings=x.warnings)] for x in documents]
+            return [[Extraction(x.id, warnings=x.warnings)] for x in documents]
         return list(
             job.extractor.extract_documents(
                 documents, per_page=job.per_page, language=self._language

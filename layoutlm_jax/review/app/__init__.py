@@ -1,0 +1,1 @@
+"""The review app: its routes, and in `static` its page."""

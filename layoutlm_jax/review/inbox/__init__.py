@@ -1,0 +1,1 @@
+"""The review loop: documents arrive, people check their values, and a model learns from them."""
