@@ -2,19 +2,22 @@
 
 import contextlib
 import ctypes
-import re
-import subprocess
-import sys
 import time
 from pathlib import Path
+from unittest import mock
 
-import httpx
-
+from benchmarks.service.running import settle
 from layoutlm_jax.extraction.checks import value_checks
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Extraction, Field, Row
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.readers import formats
+from layoutlm_jax.review.app import desk, site
+from layoutlm_jax.review.inbox import models
+from layoutlm_jax.review.inbox.database import Database
+from layoutlm_jax.review.service import api
+from layoutlm_jax.review.service.batcher import Batcher
+from layoutlm_jax.review.service.guard import Access
 from tests.pdf_files import text, write_pdf
 
 ROOT = Path(__file__).parents[1]
@@ -77,16 +80,30 @@ class ByCaption(FileExtractor):
 
 
 @contextlib.contextmanager
-def command(*flags, cwd):
-    """`layoutlm-jax serve` on a free port: its process, and a client of it."""
-    arguments = [sys.executable, ROOT / "launch/serve.py", "--port=0", *flags]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, cwd=cwd) as process:
-        try:
-            said = ""
-            while not (address := re.search(r"http://127\S+", said)):
-                said += (line := process.stderr.readline())
-                assert line, said
-            with httpx.Client(base_url=address[0], timeout=120, trust_env=False) as client:
-                yield process, client
-        finally:
-            process.kill()
+def app_on(store, train=("false",), watch=None, **access):
+    """The review app with ByCaption as its model. It runs here, so nothing listens."""
+    options = {"date_order": "", "negative_mark": ""}
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.object(models, "load", lambda *_, **__: ByCaption()))
+        stack.callback((database := Database(store)).close)
+        stack.callback((batcher := Batcher("eng", seconds=60)).close)
+        in_use = models.Models(database, "by-caption", "", "eng", options)
+        app = api.create(lambda: in_use.in_use.extractor, batcher, Access(**access))
+        work = stack.enter_context(desk.working(database, in_use, batcher, train, watch))
+        site.add_to(app, work, Access(**access))
+        yield app
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+def add(client, path):
+    """The document, once it has been read."""
+    added = client.post("/api/documents", files={"file": (path.name, path.read_bytes())}).json()
+    settle(client)
+    return client.get(f"/api/documents/{added['id']}").json()

@@ -10,6 +10,7 @@ import pytest
 from starlette.testclient import TestClient
 
 import layoutlm_jax
+from benchmarks.service import running
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.review.service import api, guard
 from layoutlm_jax.review.service.batcher import Batcher
@@ -46,7 +47,7 @@ def test_the_command_gives_the_answers_of_extract(tmp_path, monkeypatch):
     monkeypatch.chdir(served.ROOT / "tests/format1/inputs/invoices")
     names = [f"{index:02}.pdf" for index in range(8)]
     expected = [result.to_json() for result in layoutlm_jax.load(model).extract_all(names)]
-    with served.command(f"--model={model}", cwd=tmp_path) as (process, client):
+    with running.service(f"--model={model}", cwd=tmp_path) as (process, client):
 
         def answer(name):
             return post(client, Path(name).read_bytes(), name).json()

@@ -1,0 +1,1 @@
+"""The service under load, under kills, and with a large store."""
