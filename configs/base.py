@@ -100,7 +100,7 @@ def tagging() -> ConfigDict:
         config.model.decoder = "viterbi"  # docs/training.md has the others.
         config.model.teachers = ()  # Model folders, whose mean answer replaces the labels.
         config.model.linker = "learned"  # Or "lines", for one row a printed line, or "none".
-        config.train.linker_steps = 0  # 0 suits the amount of data.
+        config.model.linker_steps = 0  # 0 suits the amount of data.
         config.data.unlabelled_dir = ""  # Documents for the teachers to answer too.
         config.data.generated_payslips = 0  # Fresh ones that join each update.
     return config

@@ -116,7 +116,7 @@ def test_a_model_trained_from_typed_rows_gives_checked_rows_of_a_new_document(tm
     itemised.write_folder(tmp_path / "data", "invoice", 21, items=4, firms=1, language="en")
     new = (tmp_path / "data/invoice-0-20.pdf").rename(tmp_path / "new.pdf")
     config = tiny_config(tmp_path / "data", checks=())
-    config.data.empty_window_share, config.train.linker_steps = 1.0, 60
+    config.data.empty_window_share, config.model.linker_steps = 1.0, 60
     config.train.update(epochs=100, max_steps=200)
     scores = run_experiment(config, tmp_path / "run")
     assert scores["structure"]["by_value"]["cells"]["f1"] > 0.8

@@ -67,7 +67,7 @@ def bill(seed, items=4, header=True):
 
 def fitted(folder, pages, kind="learned"):
     config = base.tagging()
-    config.model.linker, config.train.linker_steps = kind, 150
+    config.model.linker, config.model.linker_steps = kind, 150
     pipeline = PipelineConfig("tagging", labels=LABELS, schema=Schema(once=("address",)))
     documents = Sample(Document("", [page]) for page in pages)
     return with_linker(config, RunFolder(epath.Path(folder)), pipeline, documents)

@@ -176,7 +176,7 @@ def test_a_bad_file_costs_its_own_row_and_no_training_library_is_loaded(run, inb
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     assert [line["file"] for line in lines] == list(map(str, paths))
     assert [set(line) - {"file"} for line in lines[:2]] == [
-        {"fields", "checks", "warnings"},
+        {"fields", "rows", "checks", "warnings"},
         {"error"},
     ]
     assert (len(lines[2]["fields"]), result.returncode) == (4, 1)

@@ -75,7 +75,7 @@ def _fit(
 ) -> network.Weights:
     nodes = sum(len(example.nodes.labels) for example in examples)
     steps = _PASSES * nodes // (pair_feed.ROWS * pair_feed.NODES)
-    steps = config.train.linker_steps or min(max(steps, _FEWEST_STEPS), _MOST_STEPS)
+    steps = config.model.linker_steps or min(max(steps, _FEWEST_STEPS), _MOST_STEPS)
     log.info("Training the linker on %s entities.", f"{nodes:,}")
     part = dataclasses.replace(run, path=run.path / "parts" / "linker")
     if run.is_writer:
