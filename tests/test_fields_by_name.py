@@ -9,6 +9,7 @@ import pytest
 import layoutlm_jax
 from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.zero_shot import meaning
 from tests.typed_pages import typed
 
 INVOICE = """
@@ -36,6 +37,11 @@ CAPTIONS = [
     "Spett.le|Fattura n.|Data fattura|Scadenza|Imponibile|IVA 19%|Totale documento",
     "Klant:|Factuurnummer|Factuurdatum|Vervaldatum|Totaal excl. btw|Btw 19%|Totaal incl. btw",
 ]
+
+
+@pytest.fixture(autouse=True)
+def no_download(monkeypatch):
+    monkeypatch.setattr(meaning, "meanings", lambda: None)
 
 
 def invoice(captions=CAPTIONS[0], number="A-2024/17"):

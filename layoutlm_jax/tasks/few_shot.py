@@ -11,18 +11,20 @@ from ml_collections import ConfigDict
 
 from layoutlm_jax import files
 from layoutlm_jax.data_pipelines import typed_tables
+from layoutlm_jax.data_pipelines.alignment.row_rules import rules_that_hold
 from layoutlm_jax.data_pipelines.datasets import values as dataset
 from layoutlm_jax.data_pipelines.typed_tables import Split
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation import predictions
-from layoutlm_jax.extraction import calibration, zero_shot
+from layoutlm_jax.extraction import calibration, tables, zero_shot
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.zero_shot import columns, saved
 from layoutlm_jax.extraction.zero_shot.answers import Example
 from layoutlm_jax.extraction.zero_shot.extractor import RankingExtractor, extraction_of
 from layoutlm_jax.extraction.zero_shot.lessons import Lessons
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
+from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Conventions
 from layoutlm_jax.tasks import few_shot_report as report
 from layoutlm_jax.tasks.few_shot_report import Answered
@@ -45,7 +47,7 @@ class Fitted(NamedTuple):
 
 def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     split, used, lessons = _lessons(config)
-    typed = ascii([(x.id, x.row.values) for x in split.examples])
+    typed = ascii([(x.id, [row.values for row in (x.row, *x.lines)]) for x in split.examples])
     run.check_data({"values": hashlib.sha256(typed.encode()).hexdigest()})
     not_found, misses = run.path / "not_found.csv", report.misses(split, used, lessons)
     summary = report.summary(split, used, lessons, misses)
@@ -59,14 +61,17 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     answers = _answered(config, own, RankingExtractor(fitted.ranker)) if own else fitted.after
     documents = (report.with_gold(answer) for answer in answers)
     files.write_json_lines(run.predictions, predictions.to_lines(documents))
-    return _scores(fitted, answers, name if own else _VALIDATION)
+    if not own:
+        return _scores(fitted, answers, _VALIDATION)
+    return _scores(fitted, answers, name) | report.row_scores(own, answers, fitted.ranker.schema)
 
 
 def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
     if rows := typed_tables.load_split(config.data, split):
         extractor = zero_shot.load(run.model)
         answers = _answered(config, rows, extractor)
-        return report.scores(answers, extractor.schema) | {"split": split, "trust": {}}
+        scores = report.scores(answers, extractor.schema) | {"split": split, "trust": {}}
+        return scores | report.row_scores(rows, answers, extractor.schema)
     if split != _VALIDATION:
         raise LayoutLMError(f"{config.data.dir} has no {split}.csv. Choose another --split.")
     fitted = _fitted(*_lessons(config)[1:])
@@ -86,14 +91,34 @@ def _lessons(config: ConfigDict) -> tuple[Split, list[typed_tables.Example], Les
     examples = [Example(document, x.row.values, x.group) for x, document in read]
     labels = [x for x in split.table.labels if any(each.values[x] for each in examples)]
     conventions = _conventions(config, split)
-    ranker = columns.untrained(labels, examples, conventions, config.fields.to_dict())
+    table = _taught_table(config, read) if split.lines.rows else None
+    ranker = columns.untrained(labels, examples, conventions, config.fields.to_dict(), table)
+    if table and not config.fields.row_checks:
+        rules = rules_that_hold(split, ranker.schema.amounts)
+        sums = [rule for rule in rules if rule.startswith("sum(")]
+        schema = dataclasses.replace(ranker.schema, row_checks=[*table.row_checks, *sums])
+        ranker = dataclasses.replace(ranker, schema=schema)
     lessons = Lessons(ranker, examples, conventions)
-    if not any(lesson.right for lesson in lessons.lessons):
+    if not table and not any(lesson.right for lesson in lessons.lessons):
         raise LayoutLMError(
             f"No value of the table was found in the documents of {config.data.dir}. Check that "
             "each row names the right file, and that scans are read in their data.language."
         )
     return split, [example for example, _ in read], lessons
+
+
+def _taught_table(
+    config: ConfigDict, read: Sequence[tuple[typed_tables.Example, Document]]
+) -> tables.Table:
+    examples = (
+        (
+            document,
+            [{label: " ".join(x) for label, x in line.values.items()} for line in example.lines],
+        )
+        for example, document in read
+    )
+    reading = {name: config.fields[name] for name in ("date_order", "languages", "negative_mark")}
+    return tables.learn(examples, Schema(**reading).with_languages(config.data.language))
 
 
 def _conventions(config: ConfigDict, split: Split) -> Conventions:
@@ -152,5 +177,5 @@ def _answered(config: ConfigDict, split: Split, extractor: FileExtractor) -> lis
 
 def _scores(fitted: Fitted, answers: Sequence[Answered], split: str) -> dict[str, Any]:
     schema = fitted.ranker.schema
-    trust = report.trust(fitted.before, fitted.after, schema)
+    trust = report.trust(fitted.before, fitted.after, schema) if fitted.ranker.queries else {}
     return report.scores(answers, schema) | {"split": split, "trust": trust}

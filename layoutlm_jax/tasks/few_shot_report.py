@@ -11,8 +11,9 @@ from scipy.special import betaincinv
 
 from layoutlm_jax.data_pipelines.datasets import values as dataset
 from layoutlm_jax.data_pipelines.typed_tables import Example, Split
-from layoutlm_jax.document import Document, Span
-from layoutlm_jax.evaluation import coverage, value_scores
+from layoutlm_jax.document import Document
+from layoutlm_jax.evaluation import coverage, structure, value_scores
+from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.extraction.value_table import ValueRow, as_text
 from layoutlm_jax.extraction.zero_shot.lessons import Lessons
@@ -73,6 +74,13 @@ def summary(split: Split, used: Sequence[Example], lessons: Lessons, found: Sequ
         kind = schema.kind(label) if filled else "left out"
         note = "; only one value a document is given" * (max(counts) > 1)
         lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}{note}")
+    if table := lessons.ranker.table:
+        lines += [*split.lines.notes, f"Of the {len(split.lines.rows):,} line items:"]
+        lines += (
+            f"  {x} ({schema.kind(x)}): {table.agreement.get(x, 0):.0%} read as typed"
+            for x in table.columns
+        )
+        lines += (f"  Rows are checked by: {rule}" for rule in schema.row_checks)
     return "\n".join(lines)
 
 
@@ -82,6 +90,21 @@ def scores(answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
         "documents": len(answers),
         "coverage": coverage.coverage(outcomes(answers, schema)),
     }
+
+
+def row_scores(split: Split, answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
+    """Empty if the split has no line items."""
+    totals: dict[str, Counts] = collections.defaultdict(Counts)
+    conventions = split.lines.conventions()
+    for example, answer in zip(split.examples, answers, strict=True):
+        if example.lines:
+            counts = structure.count_typed_rows(
+                example.lines, answer.extraction.rows, schema, conventions
+            )
+            for name, own in counts.items():
+                totals[name] += own
+    ratios = {name: counts.ratios() for name, counts in totals.items()}
+    return {"structure": {"by_value": ratios}} if ratios else {}
 
 
 def outcomes(answers: Sequence[Answered], schema: Schema) -> list[tuple[float, bool]]:
@@ -114,7 +137,9 @@ def format_scores(scores: Mapping[str, Any]) -> str:
         f"{scores['split']}: {scores['documents']:,} documents, by value{method}\n"
         + value_scores.format_scores(scores),
         coverage.format_coverage(scores["coverage"]),
-    ]
+    ] * bool(scores["per_label"])
+    if "structure" in scores:
+        parts.append(structure.format_scores(scores["structure"]))
     if known := scores["trust"]:
         parts.append(
             f"Cross-validated on the {known['documents']:,} examples, {known['accuracy']:.1%} of "
@@ -124,21 +149,22 @@ def format_scores(scores: Mapping[str, Any]) -> str:
             f"{known['at_least']:.0%} of such values being right (a 95% bound). Layouts that the "
             "examples lack may do worse."
         )
-    return "\n\n".join(parts)
+    return (
+        "\n\n".join(parts) or "No split was scored. Rows are scored on the documents of test.csv."
+    )
 
 
 def with_gold(answer: Answered) -> Document:
     """As gold, one place that states each value: the predicted one, if it does."""
     document = answer.extraction.document
     assert document is not None
-    gold: list[list[Span]] = [[] for _ in document.pages]
+    predicted = {(*x[:3], n) for n, page in enumerate(document.pages) for x in page.predicted}
+    gold = []
     for value in dataset.search(document, answer.row, answer.conventions):
-        spans = [(page, Span(value.label, start, end)) for page, start, end in value.places]
-        spans.sort(key=lambda x: all(x[1][:3] != y[:3] for y in document.pages[x[0]].predicted))
-        for page, span in spans[:1]:
-            gold[page].append(span)
-    pages = [dataclasses.replace(x, gold=own) for x, own in zip(document.pages, gold, strict=True)]
-    return dataclasses.replace(document, pages=pages)
+        places = [*map(value.runs, value.places)]
+        places.sort(key=lambda runs: (*runs[0].span[:3], runs[0].page) not in predicted)
+        gold += places[:1]
+    return dataclasses.replace(document, pages=dataset.with_gold(document.pages, gold, []))
 
 
 def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell, float]]:

@@ -16,10 +16,10 @@ from layoutlm_jax.configs import own_documents
 from layoutlm_jax.data_pipelines import read_cache, typed_tables
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction import value_table
 from layoutlm_jax.extraction.extractor import load
 from layoutlm_jax.extraction.worth_checking import most_worth_checking
 from layoutlm_jax.readers import formats
+from layoutlm_jax.review.writers import Writer
 from layoutlm_jax.tasks import few_shot_report
 from layoutlm_jax.training.run_folder import RunFolder, config_changes
 
@@ -82,10 +82,10 @@ def _choice(config: ConfigDict) -> tuple[str, str]:
         return "tagger", "runtime.cluster is set"
     split = typed_tables.load_split(config.data, config.data.train_split)
     assert split is not None
-    if split.lines.rows:
-        return "tagger", "there are line items"
     if len(split.examples) < _ENOUGH_FOR_A_TAGGER:
         return "ranker", f"{len(split.examples)} documents are too few for the tagger"
+    if sum(bool(example.lines) for example in split.examples) >= _ENOUGH_FOR_A_TAGGER:
+        return "tagger", "enough documents have their line items"
     for label in split.table.labels:
         filled = [texts for example in split.examples if (texts := example.row.values[label])]
         if sum(len(texts) > 1 for texts in filled) > len(filled) / 20:
@@ -123,9 +123,8 @@ def _suggest(config: ConfigDict, run: RunFolder) -> list[str]:
         dataclasses.replace(each, file=os.path.relpath(each.file, folder))
         for each in most_worth_checking(extractions, extractor.schema, _SUGGESTIONS)
     ]
-    labels = [label for label in extractor.labels if label not in extractor.schema.rows]
     if chosen:
-        lines = [value_table.line_of(each, labels, False) for each in chosen]
-        content = "".join([value_table.header(labels, False), *lines])
-        files.write_file(run.path / "check_next.csv", content.encode("utf-8-sig"))
+        writer = Writer("csv", extractor.labels, False, extractor.schema)
+        with files.replacing(run.path / "check_next.csv") as draft, draft.open("wb") as stream:
+            writer.write(map(writer.section, chosen), stream)
     return [each.file for each in chosen]

@@ -2,7 +2,9 @@
 
 import dataclasses
 
+from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.file_extractor import FileExtractor
+from layoutlm_jax.extraction.tables import KINDS
 from layoutlm_jax.extraction.zero_shot import queries, saved
 from layoutlm_jax.extraction.zero_shot.extractor import RankingExtractor
 from layoutlm_jax.extraction.zero_shot.presets import PRESETS
@@ -20,8 +22,8 @@ CALIBRATION = (0.7, -0.2)
 def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> FileExtractor:
     """`fields` is a preset such as "invoice", names such as "due date:date,customer", or both."""
     asked = queries.parse(fields)
-    names = [name.strip().lower() for name in fields.split(",")]
-    presets = [PRESETS[name] for name in names if name in PRESETS]
+    kinds = [item.lower() for item in queries.items(fields) if item.lower() in PRESETS]
+    presets = [PRESETS[kind] for kind in kinds]
     schema = Schema(
         amounts=tuple(query.label for query in asked if query.shape == "amount"),
         dates=tuple(query.label for query in asked if query.shape == "date"),
@@ -32,7 +34,16 @@ def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> Fi
         negative_mark=negative_mark,
         calibration=CALIBRATION,
     )
-    return RankingExtractor(Ranker(asked, schema))
+    if not kinds:
+        return RankingExtractor(Ranker(asked, schema, by_meaning=True))
+    table = KINDS[kinds[0]]
+    if taken := [query.label for query in asked if query.label in table.columns]:
+        raise LayoutLMError(
+            f"--fields: {taken[0]} is a column of the {kinds[0]}'s rows. Give the field another "
+            f"name, such as 'total {taken[0]}', or ask for it without {kinds[0]}."
+        )
+    schema = table.added_to(dataclasses.replace(schema, row_checks=presets[0].row_checks))
+    return RankingExtractor(Ranker(asked, schema, table, by_meaning=True))
 
 
 def load(place: PathLike, *, date_order: str = "", negative_mark: str = "") -> FileExtractor:

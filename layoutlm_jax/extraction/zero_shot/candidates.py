@@ -36,6 +36,7 @@ _NUMBER = re.compile(
 )
 MONEY = re.compile(r"[.,]\d\d\)?$|[$€£¥₹]|\d[.,' ]\d{3}\)?$")
 _IDENTIFIER = re.compile(r"[^\W_](?:[\w./-]*[^\W_])?")
+_IN_AN_AMOUNT = re.compile(r"\d,@|@,\d\d")
 _CAPTION_PREFIX = re.compile(r"(?i)(?:no|nr|n[º°])\.(?=\w)")
 _SEPARATOR = re.compile(r" [-–|•·/] |, |[;|•·] ?")
 _MOST_ENDS = 8
@@ -149,6 +150,8 @@ class Candidates:
             words = list(_IDENTIFIER.finditer(_CAPTION_PREFIX.sub(lambda x: " " * len(x[0]), text)))
             for start, end in dict.fromkeys(_identifier_spans(text, words)):
                 run = Run(phrase, start, end)
+                if _IN_AN_AMOUNT.search(text[max(start - 2, 0) : start] + "@" + run.rest[:5]):
+                    continue
                 if len(key := letters_and_digits(run.text)) > 2 or _follows_words(run):
                     yield Candidate((run,), key, self._captions(phrase, start))
 

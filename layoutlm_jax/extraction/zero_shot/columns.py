@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from layoutlm_jax.extraction.declared_fields import declared_schema
+from layoutlm_jax.extraction.tables import Table
 from layoutlm_jax.extraction.zero_shot.answers import Example, days_of, places
 from layoutlm_jax.extraction.zero_shot.candidates import MONEY, Candidate, Candidates, Shape
 from layoutlm_jax.extraction.zero_shot.queries import query, shape_of
@@ -27,9 +28,12 @@ def untrained(
     examples: Sequence[Example],
     conventions: Conventions,
     fields: Mapping[str, Any],
+    table: Table | None = None,
 ) -> Ranker:
     """`fields` is the config's. Each list of labels that it leaves empty is inferred."""
-    declared = declared_schema({**fields, "checks": (), "row_checks": ()}, labels)
+    of_rows = table.added_to(Schema()) if table else Schema()
+    every_label = [*labels, *of_rows.rows]
+    declared = declared_schema({**fields, "checks": (), "row_checks": ()}, every_label)
     reading = Schema(languages=declared.languages).with_languages(*conventions.languages)
     found: dict[int, Candidates] = {}
     columns = {}
@@ -48,14 +52,16 @@ def untrained(
         "once": labels,
         "required": [x for x in labels if counts[x].count(0) <= len(examples) / 20],
     }
-    schema = declared_schema({**fields, **{x: fields[x] or inferred[x] for x in inferred}}, labels)
+    lists = {x: (*(fields[x] or inferred[x]), *getattr(of_rows, x)) for x in inferred}
+    rows = {"rows": of_rows.rows, "row_checks": fields["row_checks"] or of_rows.row_checks}
+    schema = declared_schema({**fields, **lists, **rows}, every_label)
     votes = collections.Counter(
         x for label in inferred["dates"] for x in columns[label].date_orders()
     )
     usual = next((order for order, count in votes.items() if count >= 0.8 * votes.total()), "")
     schema = dataclasses.replace(schema, usual_date_order=usual)
     queries = [query(label, shape) for label, shape in shapes.items()]
-    return Ranker(queries, schema.with_languages(*conventions.languages))
+    return Ranker(queries, schema.with_languages(*conventions.languages), table)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,7 +9,8 @@ from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.extraction.calibration import calibrated
 from layoutlm_jax.extraction.checks import value_checks
 from layoutlm_jax.extraction.file_extractor import FileExtractor
-from layoutlm_jax.extraction.result import Check, Extraction, Field, Part
+from layoutlm_jax.extraction.result import Check, Extraction, Field, Part, Row
+from layoutlm_jax.extraction.tables import find_rows
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates, Run
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.extraction.zero_shot.ranking import Option
@@ -24,7 +25,7 @@ _FIRST_READING = 0.88
 class RankingExtractor(FileExtractor):
     def __init__(self, ranker: Ranker) -> None:
         self.ranker, self.schema = ranker, ranker.schema
-        self.labels = tuple(query.label for query in ranker.queries)
+        self.labels = (*(query.label for query in ranker.queries), *self.schema.rows)
 
     def tag(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents with each page's entities in `predicted`."""
@@ -47,11 +48,17 @@ class RankingExtractor(FileExtractor):
     def _extraction(self, document: Document, schema: Schema) -> Extraction:
         candidates = Candidates(document, schema)
         choices = self.ranker.choose(candidates)
-        return extraction_of(document, choices, candidates.conventions, schema)
+        table, conventions = self.ranker.table, candidates.conventions
+        rows = find_rows(document, table, conventions) if table else []
+        return extraction_of(document, choices, conventions, schema, rows)
 
 
 def extraction_of(
-    document: Document, choices: Mapping[str, Option], conventions: Conventions, schema: Schema
+    document: Document,
+    choices: Mapping[str, Option],
+    conventions: Conventions,
+    schema: Schema,
+    rows: Sequence[Row] = (),
 ) -> Extraction:
     fields: list[Field] = []
     doubts: list[Check] = []
@@ -77,9 +84,10 @@ def extraction_of(
     return Extraction(
         document.id,
         fields,
-        [*value_checks(fields, (), schema), *doubts],
+        [*value_checks(fields, rows, schema), *doubts],
         document=dataclasses.replace(document, pages=pages),
         warnings=_warnings(document),
+        rows=rows,
     )
 
 

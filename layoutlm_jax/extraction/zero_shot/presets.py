@@ -109,7 +109,7 @@ FIELDS = {
     "seller_tax_id": Known(
         "identifier",
         {1: "seller tax number", 0.9: "tax number"},
-        {"vat number": 2.5, "depth": 1.5, "later page": 0.5},
+        {"any": -2, "vat number": 4, "short": -3, "depth": 1.5, "later page": 0.5},
     ),
     "date": Known(
         "date",
@@ -212,6 +212,7 @@ PRESETS = {
         "total amount_due",
         "invoice_number date total",
         ("subtotal + tax = total", "date <= due_date"),
+        ("sum(amount) = subtotal",),
     ),
     "receipt": Preset("company address date receipt_number subtotal tax total", "date total"),
     "payslip": Preset(
@@ -224,5 +225,6 @@ PRESETS = {
         "closing_balance",
         "closing_balance",
         ("period_start <= period_end",),
+        ("opening_balance + sum(credit) - sum(debit) + sum(amount) = closing_balance",),
     ),
 }

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import re
 from collections.abc import Mapping
 
 from layoutlm_jax.errors import LayoutLMError
@@ -21,6 +22,7 @@ _ANY = {
     "later page": -0.5,
     "in prose": -0.7,
     "in table": -0.5,
+    "in column": -3,
 }
 _TEXT = {
     "like a caption": -3,
@@ -104,25 +106,32 @@ class Query:
     values: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
 
+def items(fields: str) -> list[str]:
+    return [item for part in re.split(r"[,;\n]", fields) if (item := part.strip())]
+
+
 def parse(fields: str) -> list[Query]:
     """From a list such as `contract number,gross amount:amount`. A preset stands for its fields."""
     queries: dict[str, Query] = {}
-    for item in filter(None, (item.strip() for item in fields.replace(";", ",").split(","))):
+    for item in items(fields):
         if item.lower() in PRESETS:
             queries |= {x: preset_query(x) for x in PRESETS[item.lower()].labels.split()}
             continue
-        name, _, kind = (part.strip() for part in item.partition(":"))
+        names, _, kind = (part.strip() for part in item.partition(":"))
+        name, *others = names.split("|")
         if kind and kind.lower() not in _KINDS:
             raise LayoutLMError(
                 f'--fields: "{item}" has the type "{kind}". Choose from: {", ".join(_KINDS)}.'
             )
-        if not terms(name) or len(name) > _LONGEST_NAME:
+        if not terms(name) or len(names) > _LONGEST_NAME:
             raise LayoutLMError(
                 f'--fields: "{item[:60]}" is no name of a field. Name it as a caption would, as '
                 f"in 'due date:date', or choose from: {', '.join(PRESETS)}, form."
             )
         label = column_name(name)
-        queries[label] = query(label, _KINDS.get(kind.lower()), as_text=kind.lower() == "text")
+        found = query(name, _KINDS.get(kind.lower()), as_text=kind.lower() == "text")
+        wordings = {**found.wordings, **dict.fromkeys(filter(None, map(terms, others)), 1.0)}
+        queries[label] = dataclasses.replace(found, label=label, wordings=wordings)
     if not 0 < len(queries) <= MOST_FIELDS:
         raise LayoutLMError(
             f"--fields names {len(queries)} fields. Give from 1 to {MOST_FIELDS}, parted by commas."

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from layoutlm_jax.extraction.checks import rules_of
-from layoutlm_jax.extraction.zero_shot import ranking
+from layoutlm_jax.extraction.tables import Table
+from layoutlm_jax.extraction.zero_shot import meaning, ranking
 from layoutlm_jax.extraction.zero_shot.candidates import Candidates
+from layoutlm_jax.extraction.zero_shot.glossary import is_known
 from layoutlm_jax.extraction.zero_shot.matching import Matcher
 from layoutlm_jax.extraction.zero_shot.particulars import Memory
 from layoutlm_jax.extraction.zero_shot.queries import Query
@@ -20,33 +22,46 @@ _PARTIES = ("seller", "buyer", "employer", "employee")
 
 @dataclasses.dataclass(frozen=True)
 class Ranker:
+    """`table` reads the rows. With `by_meaning`, a field that is not found is tried so too."""
+
     queries: Sequence[Query]
     schema: Schema
+    table: Table | None = None
+    by_meaning: bool = False
 
     def choose(self, candidates: Candidates) -> dict[str, ranking.Option]:
         traits = Traits(candidates)
-        return self.decide(
-            {
-                query.label: ranking.options(
-                    candidates.of(query.shape), self._scores(query, traits)
-                )
-                for query in self.queries
-            }
-        )
+        return self.decide({query.label: self._options(query, traits) for query in self.queries})
 
     def decide(self, choices: Mapping[str, list[ranking.Option]]) -> dict[str, ranking.Option]:
         parties = [label for label in _PARTIES if label in choices]
         return ranking.reconciled(choices, rules_of(self.schema), parties)
 
-    def fits(self, query: Query, traits: Traits) -> Iterator[Features]:
+    def fits(self, query: Query, traits: Traits, by_meaning: bool = False) -> Iterator[Features]:
         """How each candidate's captions fit the field."""
-        matcher, candidates = self._matchers[query.label], traits.candidates.of(query.shape)
-        for candidate, own in zip(candidates, traits.of(query.shape), strict=True):
+        matcher = (self._meaning_matchers if by_meaning else self._matchers)[query.label]
+        for candidate, own in zip(
+            traits.candidates.of(query.shape), traits.of(query.shape), strict=True
+        ):
             yield matcher.features(candidate, own, traits.title)
 
-    def _scores(self, query: Query, traits: Traits) -> np.ndarray:
+    def _options(self, query: Query, traits: Traits) -> list[ranking.Option]:
+        found = traits.candidates.of(query.shape)
+        options = ranking.options(found, self._scores(query, traits))
+        is_rare = not all(is_known(term) for wording in query.wordings for term in wording)
+        if (
+            self.by_meaning
+            and found
+            and is_rare
+            and options[-1].probability > 0.5
+            and meaning.meanings()
+        ):
+            return ranking.options(found, self._scores(query, traits, by_meaning=True))
+        return options
+
+    def _scores(self, query: Query, traits: Traits, by_meaning: bool = False) -> np.ndarray:
         shared = traits.with_particulars if self._has_learned else traits.of
-        parts = [shared(query.shape), self.fits(query, traits)]
+        parts = [shared(query.shape), self.fits(query, traits, by_meaning)]
         if query.values:
             parts.append(
                 map(self._memories[query.label].features, traits.candidates.of(query.shape))
@@ -70,3 +85,9 @@ class Ranker:
     @functools.cached_property
     def _memories(self) -> dict[str, Memory]:
         return {query.label: Memory(query.values) for query in self.queries}
+
+    @functools.cached_property
+    def _meaning_matchers(self) -> dict[str, Matcher]:
+        meanings = meaning.meanings()
+        similarity = meanings.similarity if meanings else None
+        return {x.label: Matcher(x.wordings, x.shape, similarity) for x in self.queries}

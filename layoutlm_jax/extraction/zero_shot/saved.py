@@ -4,6 +4,7 @@ import dataclasses
 
 from layoutlm_jax import files
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.tables import Table
 from layoutlm_jax.extraction.zero_shot.queries import Query
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.inference.schema import Schema
@@ -18,7 +19,8 @@ def is_saved(place: files.PathLike) -> bool:
 def save(ranker: Ranker, place: files.PathLike) -> None:
     queries = [vars(query) | {"wordings": [*query.wordings.items()]} for query in ranker.queries]
     content = {"format_version": FORMAT_VERSION, "schema": dataclasses.asdict(ranker.schema)}
-    files.write_json(files.absolute(place) / FILE, content | {"queries": queries})
+    table = ranker.table and ranker.table.to_json()
+    files.write_json(files.absolute(place) / FILE, content | {"table": table, "queries": queries})
 
 
 def read(place: files.PathLike) -> Ranker:
@@ -31,6 +33,7 @@ def read(place: files.PathLike) -> Ranker:
             Query(**query | {"wordings": {tuple(terms): x for terms, x in query["wordings"]}})
             for query in content["queries"]
         ]
-        return Ranker(queries, Schema(**content["schema"]))
+        table = content["table"] and Table.from_json(content["table"])
+        return Ranker(queries, Schema(**content["schema"]), table)
     except (LookupError, TypeError, ValueError) as error:
         raise LayoutLMError(f"{path} is damaged ({error!r}). Train the model again.") from error

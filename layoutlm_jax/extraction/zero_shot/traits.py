@@ -6,11 +6,13 @@ import math
 import re
 
 from layoutlm_jax.extraction.zero_shot.candidates import (
+    TEXTS,
     Candidate,
     Candidates,
     Shape,
 )
 from layoutlm_jax.extraction.zero_shot.glossary import folded, terms
+from layoutlm_jax.extraction.zero_shot.layout import Phrase
 from layoutlm_jax.extraction.zero_shot.number_traits import of_amounts, of_dates, of_identifiers
 from layoutlm_jax.extraction.zero_shot.particulars import particulars
 from layoutlm_jax.extraction.zero_shot.text_traits import of_text
@@ -35,6 +37,7 @@ class Traits:
             found = self.candidates.of(shape)
             places = collections.Counter(each.key for each in found)
             copies = collections.Counter(map(_setting, found))
+            bare = {x.runs[0].phrase for x in found if not x.runs[0].start and shape not in TEXTS}
             own = {"date": of_dates, "amount": of_amounts, "identifier": of_identifiers}
             particular = (
                 own[shape](found) if shape in own else (of_text(x, self._domains) for x in found)
@@ -43,7 +46,9 @@ class Traits:
                 {
                     name: float(value)
                     for name, value in (
-                        self._of_any(each, places[each.key], copies[_setting(each)]) | traits
+                        self._of_any(each, places[each.key], copies[_setting(each)])
+                        | traits
+                        | {"in column": _is_in_column(each, bare)}
                     ).items()
                     if value
                 }
@@ -107,3 +112,12 @@ def _setting(candidate: Candidate) -> object:
     """Equal for a value's copies in a column or in a running header, which are no new evidence."""
     captions = candidate.captions
     return candidate.key, captions.heading if captions.skipped else captions.left
+
+
+def _is_in_column(candidate: Candidate, of_its_shape: set[Phrase]) -> bool:
+    """Whether it is one of a table's many, with nothing but the column's heading for a caption."""
+    phrase, captions = candidate.runs[0].phrase, candidate.captions
+    if phrase not in of_its_shape or (captions.left and not captions.skipped):
+        return False
+    below = [other for other in phrase.walk("below", 2) if other.y0 - phrase.y1 < 6]
+    return len(below) == 2 and of_its_shape.issuperset(below)
