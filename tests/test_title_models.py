@@ -6,7 +6,7 @@ import json
 import jax
 import numpy as np
 import pytest
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -132,6 +132,14 @@ def test_tree_arrays_give_scikit_learns_votes():
     theirs = ExtraTreesClassifier(7, min_samples_leaf=3, random_state=0).fit(inputs[:200], gold)
     ours = forest.vote(forest.tree_arrays(theirs), inputs)
     np.testing.assert_allclose(ours, theirs.predict_proba(inputs)[:, 1], atol=1e-6)
+
+
+def test_boosted_arrays_give_scikit_learns_probabilities():
+    rng = np.random.default_rng(0)
+    inputs, gold = rng.normal(size=(300, 5)), rng.random(200) < 0.3
+    theirs = HistGradientBoostingClassifier(max_iter=7).fit(inputs[:200], gold)
+    ours = forest.boosted_vote(forest.boosted_arrays(theirs), inputs)
+    np.testing.assert_allclose(ours, theirs.predict_proba(inputs)[:, 1], atol=1e-9)
 
 
 def test_looked_up_convolution_is_the_2d_convolution():

@@ -59,13 +59,13 @@ class Typesetter:
         self.top += 7
 
     def heading(self, text: str, level: int, style: Style | None = None) -> None:
-        self._make_room(80)
+        self.make_room(80)
         self.top += 6
         self.outline.append(Entry(text, level, len(self.pages), self.top))
         self.paragraph(text, style or HEADINGS[level - 1])
 
     def row(self, cells: Sequence[str], style: Style = BODY, pitch: float = 1.4) -> None:
-        self._make_room(style.size)
+        self.make_room(style.size)
         for column, cell in enumerate(cells):
             left = self.right - 70 * (len(cells) - column) if column else self.left
             self.put(cell, style, left, self.top)
@@ -85,9 +85,17 @@ class Typesetter:
         ]
         return Document("report", pages)
 
-    def _make_room(self, height: float) -> None:
+    def make_room(self, height: float) -> None:
         if self.top + height > HEIGHT - MARGIN:
             self.new_page()
+
+
+def phrase(rng: random.Random) -> str:
+    return f"{rng.choice(_QUALITIES)} {rng.choice(_THINGS)}"
+
+
+def sentence(rng: random.Random) -> str:
+    return f"The {phrase(rng)} {rng.choice(_VERBS)} the {phrase(rng)} by {rng.randint(2, 90)}%."
 
 
 def report(pages: int, seed: int = 0) -> Typesetter:
@@ -95,22 +103,16 @@ def report(pages: int, seed: int = 0) -> Typesetter:
     rng, typesetter = random.Random(seed), Typesetter("Example Fund: annual report")
     counters: list[int] = []
 
-    def phrase() -> str:
-        return f"{rng.choice(_QUALITIES)} {rng.choice(_THINGS)}"
-
-    def sentence() -> str:
-        return f"The {phrase()} {rng.choice(_VERBS)} the {phrase()} by {rng.randint(2, 90)}%."
-
     while len(typesetter.pages) < pages or typesetter.top < HEIGHT / 3:
         level = min(len(counters) + 1, rng.choice((1, 2, 2, 3, 3)))
         counters = [*counters, 0][:level]
         counters[-1] = counters[-1] % 99 + 1
-        typesetter.heading(f"{'.'.join(map(str, counters))} {phrase().capitalize()}", level)
+        typesetter.heading(f"{'.'.join(map(str, counters))} {phrase(rng).capitalize()}", level)
         for _ in range(rng.randint(1, 3)):
-            typesetter.paragraph(" ".join(sentence() for _ in range(rng.randint(2, 7))))
+            typesetter.paragraph(" ".join(sentence(rng) for _ in range(rng.randint(2, 7))))
         if rng.random() < 0.2:
             typesetter.row(["In thousands", "This year", "Last year"], BOLD)
-            for name, style in ((phrase(), BODY), (phrase(), BODY), ("total", BOLD)):
+            for name, style in ((phrase(rng), BODY), (phrase(rng), BODY), ("total", BOLD)):
                 amounts = (f"{rng.randint(1000, 99999):,}" for _ in range(2))
                 typesetter.row([name.capitalize(), *amounts], style)
             typesetter.top += 7

@@ -31,7 +31,9 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     scored = _blocks(config.data, split, training) if split else []
     _warn_of_lacking(split, scored, training)
     content = ascii([(block.text, block.is_title, block.style) for block in training])
-    run.check_data({"blocks": hashlib.sha256(content.encode()).hexdigest()})
+    # The first release cut PDFs into other blocks, so its digests of them are not compared.
+    name = "blocks" if config.data.labels == "table" else "PDFs"
+    run.check_data({name: hashlib.sha256(content.encode()).hexdigest()})
     model = title_fitting.fit(config, training, run)
     if run.is_writer:
         model.save(run.model)

@@ -69,6 +69,7 @@ class Context(NamedTuple):
     to_prose: int = 0  # Blocks between this one and the next paragraph.
     other_colour: bool = False
     shaded: bool = False  # On another ground than the body text.
+    opens_page: bool = False
     over_prose: bool = False  # A paragraph starts right under it.
     beside: bool = False  # Other blocks share its row.
     run_in: bool = False  # It opens a paragraph, which goes on in the same line.

@@ -40,7 +40,8 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
         heads = set(_over_prose(content))
         for rows in runs:
             for block, place in _column(rows, body, set(listed), heads):
-                placed.append((block, _beside_body(block, place, body, document_body)))
+                context = _beside_body(block, place, body, document_body)
+                placed.append((block, context._replace(opens_page=block is runs[0][0][0])))
 
     result, to_prose = [], FAR
     for block, context in reversed(placed):

@@ -27,7 +27,7 @@ def _labels(first: Block, second: Block) -> bool:
     if first.placed.in_contents or not adjoin(first, second) or numbering.of_title(second.text):
         return False
     # A large figure above a small caption is a statistic.
-    display = min(first.placed.size_ratio, second.placed.size_ratio) >= 1.25
+    display = min(first.placed.size_ratio, second.placed.size_ratio) >= typography.DISPLAY
     if not (display or typography.names_division(first)):
         return False
     alone = second.placed._replace(in_table=False, gap_above=1, indent=0)

@@ -125,6 +125,7 @@ def _by_type(kind: Kind, blocks: Sequence[Block]) -> float:
     shade = np.mean([b.placed.shaded * (1 if b.look.shade < 225 else 0.3) for b in blocks])
     ruled = np.mean([block.look.ruled for block in blocks])
     sentences = np.mean([block.text.endswith((".", ":")) for block in blocks])
+    opens_pages = sum(block.placed.opens_page for block in blocks) / (len(blocks) + 1)
     return float(
         12 * math.log(max(kind.size, 1))
         + 1.2 * kind.weight
@@ -137,6 +138,7 @@ def _by_type(kind: Kind, blocks: Sequence[Block]) -> float:
         - 3.0 * kind.run_in
         + 1.2 * shade
         + 0.3 * ruled
+        + 0.5 * (opens_pages > 0.6)
         - 0.5 * sentences
     )
 

@@ -10,6 +10,7 @@ MAX_WORDS = 70
 MAX_LINES = 4
 # Of the body's size, and in its lines.
 LARGER, SMALLER = 1.08, 0.94
+DISPLAY = 1.25
 SET_APART = 0.25
 _CONTINUED = re.compile(r"[(\-–—] ?(continued|cont['’]d|suite|fortsetzung)\)?$", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(
@@ -30,6 +31,7 @@ _COMPANY = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+_FIGURE = re.compile(r"[A-Z]{0,3}[$€£]? ?\d[\d.,]*(%|\+| ?(m|bn|k|million|billion)\b|,\d{3})")
 _ADDRESS = re.compile(r"@|www\.|https?:")
 
 
@@ -46,7 +48,7 @@ def is_furniture(block: Block) -> bool:
     if is_page_mark(block) or context.in_contents or _CONTINUED.search(block.text[-20:]):
         return True
     # "Item 3." is a title even with a logo or a date beside it, and so is large type.
-    is_cell = context.in_table and context.size_ratio < 1.25
+    is_cell = context.in_table and context.size_ratio < DISPLAY
     return is_cell and not (names_division(block) or names_statement(block) or block.look.tag)
 
 
@@ -122,6 +124,8 @@ def is_title(block: Block) -> bool:
     opens_text = context.to_prose <= 2
     if context.size_ratio >= LARGER:
         lead_paragraph = block.is_prose and block.lines > 2 and not context.bolder
+        if context.size_ratio >= DISPLAY and _is_callout(block, words):
+            return False
         return not lead_paragraph and (opens_text or set_apart or context.gap_below >= SET_APART)
     if context.indent > 0.55:
         return False  # A signature, a date, or the head of a column of figures.
@@ -149,6 +153,13 @@ def is_title(block: Block) -> bool:
         return context.to_prose <= 1 and not block.is_prose
     short = context.indent < 0.05 and context.fill < 0.6 and not block.text.endswith(":")
     return short and context.to_prose == 0 and context.gap_above >= context.gap_below - 0.1
+
+
+def _is_callout(block: Block, words: list[str]) -> bool:
+    """A quotation, a sentence or a figure that is set large to catch the eye."""
+    sentence = len(words) > 9 and block.text.rstrip('”"’»').endswith(".")
+    quoted = len(words) > 5 and block.text.startswith(("“", '"', "„", "«"))
+    return sentence or quoted or bool(_FIGURE.match(block.text))
 
 
 def _in_title_case(words: list[str]) -> bool:
