@@ -160,6 +160,38 @@ def test_heading_beside_a_sidebar_is_no_table_cell(tmp_path):
     assert outline(tmp_path, content) == [("Review", 1), ("Outlook", 2)]
 
 
+def test_quotation_and_its_speaker_are_no_titles_and_upset_no_level(tmp_path):
+    def quoted(y):
+        return text('"We had a very good year in all markets."', y=y + 16, size=16) + bold(
+            "The chair"
+        )(y - 4)
+
+    content = "".join(
+        bold(name, 13)(y) + prose(y - 16) + bold(part)(y - 70) + prose(y - 84) + quoted(y - 160)
+        for name, part, y in (("Markets", "Bonds", 740), ("People", "Pay", 540))
+    )
+    assert outline(tmp_path, content) == [("Markets", 1), ("Bonds", 2), ("People", 1), ("Pay", 2)]
+
+
+def test_columns_with_a_narrow_gutter_stay_apart(tmp_path):
+    short = "the fund held its course through the year"  # 179 points wide.
+    content = "".join(
+        bold(name, x=x)(y) + prose(y - 14, x, line=short) + prose(y - 56, x, line=short)
+        for name, x, y in (
+            ("Aims", 72, 740),
+            ("Risks", 72, 628),
+            ("Fees", 262, 726),
+            ("Tax", 262, 614),
+        )
+    )
+    assert [title for title, _ in outline(tmp_path, content)] == ["Aims", "Risks", "Fees", "Tax"]
+
+
+def test_title_repeated_as_continued_is_listed_once(tmp_path):
+    pages = page(bold("Note 1. Leases")), page(bold("Note 1. Leases (Cont.)"), bold("Note 2. Tax"))
+    assert outline(tmp_path, *pages) == [("Note 1. Leases", 1), ("Note 2. Tax", 1)]
+
+
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 @pytest.mark.parametrize("suffix", [".png", ".pdf"])
 def test_scan_has_its_sizes_and_its_bold_measured(tmp_path, suffix):

@@ -28,6 +28,9 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
     styles = _characters(blocks)
     total = styles.total() or 1
     document_body = _body(blocks) or _usual(blocks)
+    # Shows where the middle is on a page that has no full line.
+    paragraphs = [block for block in blocks if block.is_prose] or blocks
+    wide = sorted(paragraphs, key=lambda block: block.width)[len(paragraphs) * 3 // 4]
     running = non_titles.running(pages, document_body.size)
 
     placed: list[tuple[Block, Context]] = []
@@ -41,7 +44,13 @@ def in_context(blocks: Sequence[Block]) -> list[Block]:
         for rows in runs:
             for block, place in _column(rows, body, set(listed), heads):
                 context = _beside_body(block, place, body, document_body)
-                placed.append((block, context._replace(opens_page=block is runs[0][0][0])))
+                centred = context.centred or (
+                    abs(block.left + block.right - wide.left - wide.right) < 8
+                    and block.width < 0.85 * wide.width
+                    and not (context.beside or context.run_in)
+                )
+                opens_page = block is runs[0][0][0]
+                placed.append((block, context._replace(centred=centred, opens_page=opens_page)))
 
     result, to_prose = [], FAR
     for block, context in reversed(placed):

@@ -23,12 +23,24 @@ def by_evidence(blocks: Sequence[Block]) -> list[bool]:
         b.page for b in itertools.compress(blocks, found) if b.placed.run_in
     )
     for index, block in enumerate(blocks):
-        if block.placed.run_in and run_ins[block.page] > GLOSSARY:
+        defines = block.placed.run_in and run_ins[block.page] > GLOSSARY
+        if found[index] and (defines or (index and _credits(blocks[index - 1], block))):
             found[index] = False
     return [
         is_title or bool(block.listing) or typography.is_tagged_title(block)
         for block, is_title in zip(blocks, found, strict=True)
     ]
+
+
+def _credits(callout: Block, block: Block) -> bool:
+    """Whether it names who is quoted, or what a large figure counts."""
+    near = (
+        callout.page == block.page
+        and 0 < block.top - callout.top < callout.height + 2 * callout.size
+    )
+    closes = callout.text.endswith(("”", '"', "»")) or len(callout.text) < 20
+    minor = block.placed.size_ratio < typography.LARGER and not block.placed.over_prose
+    return near and closes and minor and typography.is_callout(callout)
 
 
 def _in_title_type(

@@ -6,24 +6,20 @@ The sections that stay open are those for which the evidence adds up to the most
 
 import collections
 import itertools
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from layoutlm_jax.titles import ranks, series
+from layoutlm_jax.titles import ranks, series, typography, wording
 from layoutlm_jax.titles.blocks import Block
-from layoutlm_jax.titles.non_titles import CONTENTS_HEADING
 from layoutlm_jax.titles.numbering import OUTERMOST
+from layoutlm_jax.titles.typography import TOP_OF_PAGE
 
-# From this length, a document has a cover, whose large type is nobody's parent.
-PAGES_WITH_COVER = 8
 MAX_LEVEL = 12
 DEEPEST_TAG = 6  # Deeper titles get this tag too.
 # Kinds whose ranks are nearer than this are peers.
 PEERS = 0.15
-_BACK_MATTER = re.compile(r"signatures?|exhibit index|index to exhibits", re.IGNORECASE)
-_NOTES = re.compile(r"notes? (to|aux)\b", re.IGNORECASE)
 
+# In log odds that a section holds a title. `benchmarks.titles_learning` fits them for comparison.
 WEIGHTS = {
     "higher_tag": 9.0,
     "same_tag": -6.0,
@@ -36,13 +32,14 @@ WEIGHTS = {
     "within_series": 5.0,
     "interrupts_series": -4.0,
     "outer_division": 8.0,
-    "opens_series": 0.5,
+    "opens_series": 1.0,
     "notes": 5.0,
     "rank": 1.0,
     "higher_rank": 1.0,
     "same_kind": -2.0,
     "front_matter": -7.0,
     "back_matter": -9.0,
+    "statements": -6.0,
 }
 
 
@@ -66,11 +63,11 @@ class Outline:
         content = [block for block in document if not block.placed.running]
         before = dict(zip(content[1:], content, strict=False))
         stacked = [
-            before.get(block) is above and above.page == block.page
-            for above, block in zip([None, *titles], titles, strict=False)
-            if above
+            index > 0
+            and before.get(block) is titles[index - 1]
+            and before[block].page == block.page
+            for index, block in enumerate(titles)
         ]
-        stacked = [False, *stacked][: len(titles)]
         rank = ranks.ranked(titles, kinds, members, stacked)
         columns = titles, kinds, map(rank.__getitem__, kinds), members, stacked
         self.headings = [Heading(i, *row) for i, row in enumerate(zip(*columns, strict=True))]
@@ -92,7 +89,7 @@ class Outline:
         for heading in self.headings:
             previous = heading.member.previous if heading.member else None
             depth = next((i for i, section in enumerate(path) if section.order == previous), None)
-            if depth is None or self._tags_differ(path[depth], heading):
+            if depth is None or _set_and_tagged_apart(path[depth].block, heading.block):
                 holds = (
                     sum(weights[name] * value for name, value in self.evidence(section, heading))
                     for section in path[: MAX_LEVEL - 1]
@@ -108,23 +105,21 @@ class Outline:
         yield from self._by_tags(section, heading)
         yield from self._by_contents(section, heading)
         yield from _by_numbers(section, heading)
+        yield from _by_wording(section, heading)
         step = section.rank - heading.rank
         yield "rank", max(-2, min(step, 2))
         yield "higher_rank", 1 if step > PEERS else -1
         yield "same_kind", section.kind == heading.kind
-        on_cover = section.block.page == 1 and self.pages >= PAGES_WITH_COVER and not section.member
-        if (
-            on_cover and self._count[section.kind] < 3 and heading.kind not in self._on_cover
-        ) or CONTENTS_HEADING.fullmatch(section.block.text):
-            yield "front_matter", heading.block.page > section.block.page
-        if section.member and section.member.label.word and not section.member.next:
-            yield "back_matter", bool(_BACK_MATTER.fullmatch(heading.block.text))
+        if heading.block.page > section.block.page:
+            yield "front_matter", self._is_front_matter(section, heading)
 
-    def _tags_differ(self, first: Heading, second: Heading) -> bool:
-        return (
-            0 < first.block.look.tag != second.block.look.tag > 0
-            and first.block.face != second.block.face
-        )
+    def _is_front_matter(self, section: Heading, heading: Heading) -> bool:
+        """Whether it heads the contents, or is on a cover: a first page that starts no series."""
+        if wording.CONTENTS.fullmatch(section.block.text):
+            return True
+        opens = section.block.page == 1 and self.pages >= ranks.PAGES_WITH_COVER
+        recurs = section.member or self._count[section.kind] > 2 or heading.kind in self._on_cover
+        return opens and not recurs
 
     def _by_tags(self, section: Heading, heading: Heading) -> Iterator[tuple[str, float]]:
         outer, inner = section.block.look.tag, heading.block.look.tag
@@ -133,10 +128,8 @@ class Outline:
         elif outer and inner:
             yield "same_tag", self._trust * (len(self._tags) > 1 and outer < DEEPEST_TAG)
         elif outer or inner:
-            yield (
-                "only_one_tagged",
-                self._share(self._tagged, section) - self._share(self._tagged, heading),
-            )
+            above, below = (self._share(self._tagged, each) for each in (section, heading))
+            yield "only_one_tagged", above - below
 
     def _by_contents(self, section: Heading, heading: Heading) -> Iterator[tuple[str, float]]:
         outer, inner = section.block.listing, heading.block.listing
@@ -148,6 +141,8 @@ class Outline:
             return
         if section.block.look.tag and heading.block.look.tag and self._trust == 1:
             return
+        if self._is_divider(section) or self._is_divider(heading):
+            return
         # A title that looks like the listed ones may be one whose entry was not recognised.
         if outer and heading.order < self._tables[outer.table][-1].order:
             yield "only_one_listed", 1 if inner else 1 - self._share(self._listed, heading)
@@ -157,8 +152,23 @@ class Outline:
             if section.order > first.order or (is_main and not outer):
                 yield "only_one_listed", -1 if outer else self._share(self._listed, section) - 1
 
+    def _is_divider(self, heading: Heading) -> bool:
+        """An unlisted title that opens a page, in larger type than the main entry that follows."""
+        if heading.block.listing or not heading.block.placed.opens_page:
+            return False
+        return self._count[heading.kind] > 1 and any(
+            after.block.listing
+            and after.block.listing.level == 1
+            and heading.kind.size > 1.2 * after.kind.size
+            for after in self.headings[heading.order + 1 : heading.order + 2]
+        )
+
     def _share(self, counts: Mapping[ranks.Kind, int], heading: Heading) -> float:
         return counts[heading.kind] / self._count[heading.kind]
+
+
+def _set_and_tagged_apart(first: Block, second: Block) -> bool:
+    return 0 < first.look.tag != second.look.tag > 0 and first.face != second.face
 
 
 def _trust(headings: Sequence[Heading]) -> float:
@@ -187,18 +197,35 @@ def _by_numbers(section: Heading, heading: Heading) -> Iterator[tuple[str, float
         yield "outer_division", -1 if outer else -0.5
         return
     if outer and outer.next is not None and outer.next > heading.order:
-        yield "within_series", not inner or inner.first > outer.first
+        peers = section.block.listing and section.block.listing == heading.block.listing
+        yield "within_series", inner.first > outer.first if inner else not peers
     if inner and inner.previous is not None and inner.previous < section.order:
         # Bare numbers may count on through several larger sections.
         larger = section.kind.size > 1.1 * heading.kind.size and not inner.label.word
         yield "interrupts_series", not (larger or (outer and outer.first < inner.first))
     elif inner and inner.previous is None:
         follows = section.order == heading.order - 1
-        yield (
-            "opens_series",
-            (follows and inner.label.position[-1] == 1) * (2 + 2 * heading.stacked),
-        )
-        yield "notes", bool(_NOTES.match(section.block.text)) and inner.label.word in ("", "note")
+        if follows and inner.label.position[-1] == 1:
+            yield "opens_series", 1 + heading.stacked
+        if wording.NOTES.match(section.block.text):
+            yield "notes", inner.label.word in ("", "note")
+
+
+def _by_wording(section: Heading, heading: Heading) -> Iterator[tuple[str, float]]:
+    """What the parts of a filing are to each other, whatever their type."""
+    outer, inner = section.block, heading.block
+    if section.member and section.member.label.word and not section.member.next:
+        yield "back_matter", bool(wording.BACK_MATTER.fullmatch(inner.text))
+    if wording.BACK_MATTER.fullmatch(outer.text):
+        yield "back_matter", inner.page > outer.page and not inner.look.tag
+    if _opens_statement(inner) and not (section.member or outer.look.tag):
+        minor = outer.top > TOP_OF_PAGE and not outer.listing
+        yield "statements", 1 if _opens_statement(outer) else 0.6 * minor
+
+
+def _opens_statement(block: Block) -> bool:
+    named = typography.names_statement(block) or wording.NOTES.match(block.text)
+    return bool(named) and block.top < TOP_OF_PAGE
 
 
 def nest(titles: Sequence[Block], document: Sequence[Block]) -> list[int]:

@@ -1,5 +1,6 @@
 """From the words of a page to its lines."""
 
+import collections
 import dataclasses
 import functools
 import re
@@ -15,6 +16,8 @@ from layoutlm_jax.titles.blocks import Look
 # In font sizes: the widest gap within a line, and the widest after a heading's number.
 WORD_GAP = 1.1
 LABEL_GAP = 9.0
+# A narrower gap parts two columns, if so many words start right after it.
+GUTTER, COLUMN_LINES = 0.7, 6
 BULLET = re.compile(r"[•·▪■□●○◦►➢✓*\-–—\ue000-\uf8ff]")
 
 
@@ -80,10 +83,12 @@ def _swept(page: Page, looks: Sequence[Look]) -> list[Line]:
     """Sweeps from left to right, so the order in which the file draws its words does not matter."""
     lines: list[Line] = []
     latest: dict[int, Line] = {}  # The line that last grew, by its height on the page.
-    for word in sorted(_upright_words(page, looks), key=lambda word: word.lefts[0]):
-        band = round(word.middle / 2)
+    words = sorted(_upright_words(page, looks), key=lambda word: word.lefts[0])
+    aligned = collections.Counter(word.lefts[0] for word in words)
+    for word in words:
+        band, opens_column = round(word.middle / 2), aligned[word.lefts[0]] >= COLUMN_LINES
         for near in (band, band - 1, band + 1, band - 2, band + 2):
-            if near in latest and _follows(line := latest[near], word):
+            if near in latest and _follows(line := latest[near], word, opens_column):
                 line.extend(word)
                 break
         else:
@@ -108,9 +113,11 @@ def _setting(style: Style, look: Look) -> Setting:
     return Setting(style, look, (style.bold, style.italic, look.underlined, look.colour))
 
 
-def _follows(line: Line, word: Line) -> bool:
+def _follows(line: Line, word: Line, opens_column: bool) -> bool:
     size, gap = max(line.size, word.size), word.lefts[0] - line.right
     if abs(line.middle - word.middle) > 0.45 * size:
+        return False
+    if opens_column and len(line.words) > 3 and gap > GUTTER * min(line.size, word.size):
         return False
     if gap <= WORD_GAP * min(size, 1.5 * min(line.size, word.size)):
         return True

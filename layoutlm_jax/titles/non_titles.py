@@ -5,18 +5,15 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from layoutlm_jax.titles import numbering
+from layoutlm_jax.titles import numbering, wording
 from layoutlm_jax.titles.blocks import LEADER, Block, letters
 from layoutlm_jax.titles.columns import Row
 
 MARGIN_BLOCKS = 6  # The most that a running header or footer has.
+LONG_REACH = 8  # Pages back, for a header that is frequent but that some pages lack.
 SAME_PLACE = 4.0  # Points.
 MIN_CONTENTS_ENTRIES = 3
 LABEL_ROWS = 3  # The farthest that a label of a table is from its cells.
-CONTENTS_HEADING = re.compile(
-    r"(table of )?contents|sommaire|table des mati[eè]res|inhalt(sverzeichnis)?|[ií]ndice|inhoud",
-    re.IGNORECASE,
-)
 _WORD = re.compile(r"[^\W\d_]{3}")
 _PAGE_REFERENCE = re.compile(r"(?:^|[ .…_])(?:[A-Z]-)?(\d{1,3})$")
 
@@ -31,7 +28,7 @@ def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block
     places = collections.defaultdict(list)
     for block in {block for margin in margins for block in margin}:
         places[_wording(block, body_size), block.page].append(block.top)
-    totals = collections.Counter(wording for wording, _ in places)
+    totals = collections.Counter(key for key, _ in places)
 
     found = set()
     for margin in margins:
@@ -39,15 +36,17 @@ def running(pages: Mapping[int, Sequence[Block]], body_size: float) -> set[Block
         for block in margin:
             if stop is not None and abs(block.top - stop) > SAME_PLACE:
                 break
-            wording = _wording(block, body_size)
+            key = _wording(block, body_size)
+            frequent = totals[key] > 4 and block.size <= 1.15 * body_size
             steps = [
                 step
-                for step in (-2, -1, 1, 2)
-                for top in places.get((wording, block.page + step), ())
+                for step in range(-LONG_REACH if frequent else -2, 3)
+                if step
+                for top in places.get((key, block.page + step), ())
                 if abs(top - block.top) <= SAME_PLACE
             ]
             # A statement that runs over two pages repeats its title, and the first one counts.
-            opens = min(steps, default=0) > 0 and totals[wording] < len(pages) / 2
+            opens = min(steps, default=0) > 0 and totals[key] < len(pages) / 2
             if steps and not (opens and block.size >= body_size):
                 found.add(block)
             elif not steps and stop is None:
@@ -82,7 +81,7 @@ def printed_contents(rows: Sequence[Row], last_page: Mapping[str, int]) -> list[
             entries.append(index)
             borne_out += bool(LEADER.search(text)) or any(map(comes_later, titles))
     rising = sum(first <= second for first, second in itertools.pairwise(numbers))
-    headed = any(CONTENTS_HEADING.fullmatch(row[0].text) for row in rows[: min(entries, default=0)])
+    headed = any(wording.CONTENTS.fullmatch(row[0].text) for row in rows[: min(entries, default=0)])
     plain = headed or borne_out >= max(MIN_CONTENTS_ENTRIES, len(entries) / 3)
     if not (entries and plain and rising >= 0.7 * (len(numbers) - 1)):
         return []
@@ -93,7 +92,7 @@ def printed_contents(rows: Sequence[Row], last_page: Mapping[str, int]) -> list[
     listed = [block for row in rows[first : last + 1] for block in row]
     if any(block.is_prose and block.lines > 3 for block in listed):
         return []  # Tables with text between them.
-    return [block for block in listed if not CONTENTS_HEADING.fullmatch(block.text)]
+    return [block for block in listed if not wording.CONTENTS.fullmatch(block.text)]
 
 
 def table_cells(rows: Sequence[Row]) -> Iterator[Block]:

@@ -16,7 +16,7 @@ OUTERMOST = {*"part partie parte teil deel exhibit appendix annex annexe anexo a
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
 _DIGITS = r"\d{1,2}(?:\.\d{1,2}){0,5}"
 _NAMED = re.compile(
-    rf"(?P<word>(?i:{_DIVISIONS})|§) ?(?P<value>\d{{1,3}}(?:\.\d{{1,3}})*[A-Z]?|"
+    rf"(?P<word>(?i:{_DIVISIONS})|§) ?(?P<value>\d{{1,3}}(?:\.\d{{1,3}})*(?:\.?[A-Z](?!\w))?|"
     rf"(?<= )(?:{_ROMAN}|[A-Z]))(?:[.:)]|\b)(?!\w)"
 )
 _BARE = re.compile(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from layoutlm_jax.titles import numbering, printed_levels, typography
+from layoutlm_jax.titles import numbering, printed_levels, typography, wording
 from layoutlm_jax.titles.blocks import Block, Listing, Look, letters
 from layoutlm_jax.titles.pieces import adjoin, joined
 
@@ -55,8 +55,12 @@ def located(blocks: Sequence[Block]) -> list[Block]:
         if block.lines <= typography.MAX_LINES and not block.placed.running:
             pages_with[_name(block.text)].add(block.page)
     changed: dict[int, list[Block]] = {}
-    for rows in _tables(blocks, pages, pages_with):
-        spans = _spans(rows, _shifts(rows, pages_with), blocks, pages, pages_with)
+    tables = [
+        (rows, _spans(rows, _shifts(rows, pages_with), blocks, pages, pages_with))
+        for rows in _tables(blocks, pages, pages_with)
+    ]
+    # A title that several tables name belongs to the fullest.
+    for rows, spans in sorted(tables, key=lambda table: -len(table[1])):
         for row in rows:
             if row.numbers or row.link or row.position in spans:
                 context = row.block.placed._replace(in_contents=True)
@@ -107,6 +111,8 @@ def _tables(
             rows = [row for row in rows if row.block.placed.in_contents]
         elif not _is_borne_out(rows, pages_with):
             continue
+        margins = printed_levels.margins([row.block.left for row in rows])
+        rows = [row for _, row in sorted(zip(margins, rows, strict=True), key=lambda pair: pair[0])]
         if tables and tables[-1][-1].block.page == page - 1:
             tables[-1] += rows
         else:
@@ -189,7 +195,7 @@ def _spans(
     """The blocks of each entry's title, by the entry's index."""
     spans: dict[int, range] = {}
     taken = {row.position for row in rows}
-    rows = [row for row in rows if not typography.is_caption(row.text)]
+    rows = [row for row in rows if not wording.CAPTION.match(row.text)]
 
     def place(row: _Row, numbers: Sequence[int], sure: bool) -> None:
         for page in dict.fromkeys(numbers):

@@ -50,11 +50,16 @@ def _indents(entries: Sequence[Block], right_edges: Mapping[int, float]) -> list
     shifts = {page: edge - first for page, edge in right_edges.items()}
     shifts = {page: shift for page, shift in shifts.items() if abs(shift) < MARGIN_SHIFT}
     lefts = [entry.left - shifts.get(entry.page, 0) for entry in entries]
-    margins: list[float] = []
+    return [left - margin for left, margin in zip(lefts, margins(lefts), strict=True)]
+
+
+def margins(lefts: Sequence[float]) -> list[float]:
+    """Where each one's column starts."""
+    starts: list[float] = []
     for left in sorted(lefts):
-        if not margins or left > margins[-1] + COLUMN_REACH:
-            margins.append(left)
-    return [left - max(margin for margin in margins if margin <= left) for left in lefts]
+        if not starts or left > starts[-1] + COLUMN_REACH:
+            starts.append(left)
+    return [max(start for start in starts if start <= left) for left in lefts]
 
 
 def _weight(entry: Block) -> tuple:

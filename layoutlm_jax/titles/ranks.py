@@ -17,6 +17,8 @@ from layoutlm_jax.titles.blocks import Block, colours_differ, letters
 from layoutlm_jax.titles.numbering import OUTERMOST
 from layoutlm_jax.titles.series import Member
 
+# From this length, a document has a cover, whose large type is nobody's parent.
+PAGES_WITH_COVER = 8
 # Kinds whose ranks by type are nearer than this are compared by which of them comes first.
 NEAR = 1.6
 COMPARED_KINDS = 24
@@ -37,6 +39,7 @@ class Kind(NamedTuple):
     centred: bool
     indented: bool
     run_in: bool
+    sentence: bool
     scheme: str
 
 
@@ -55,7 +58,12 @@ def kinds_of(
         capitals = sum(map(str.isupper, name)) > 0.85 * count and (count > 5 or is_word)
         indented = place.indent > 0.025 and not (place.centred or member or place.run_in)
         scheme = member.label.scheme if member else ""
-        layout = place.centred, indented, place.run_in
+        layout = (
+            place.centred,
+            indented,
+            place.run_in,
+            block.is_prose and not member and name.endswith("."),
+        )
         colour = next((c for c in colours if not colours_differ(c, block.look.colour)), 0)
         face = block.weight, block.style[1], block.italic, block.underlined, colour
         kinds.append(Kind(*face, capitals or (not count and block.all_caps), *layout, scheme))
@@ -104,7 +112,10 @@ def ranked(
     prior = {kind: _by_type(kind, blocks) for kind, blocks in examples.items()}
     wins: collections.Counter[tuple[Kind, Kind]] = collections.Counter()
     for index in range(1, len(titles)):
-        if (stacked[index] and titles[index].page > 1) or (stacked[index] and titles[-1].page < 8):
+        # Small type above large is a kicker or the end of a list, and a cover proves nothing.
+        smaller = kinds[index - 1].size < kinds[index].size / 1.15
+        on_cover = titles[index].page == 1 and titles[-1].page >= PAGES_WITH_COVER
+        if stacked[index] and not (smaller or on_cover):
             wins[kinds[index - 1], kinds[index]] += 2
     wins.update(_first_comers(kinds, prior))
     for index, member in enumerate(members):
@@ -124,7 +135,6 @@ def _is_outer(kind: Kind) -> bool:
 def _by_type(kind: Kind, blocks: Sequence[Block]) -> float:
     shade = np.mean([b.placed.shaded * (1 if b.look.shade < 225 else 0.3) for b in blocks])
     ruled = np.mean([block.look.ruled for block in blocks])
-    sentences = np.mean([block.text.endswith((".", ":")) for block in blocks])
     opens_pages = sum(block.placed.opens_page for block in blocks) / (len(blocks) + 1)
     return float(
         12 * math.log(max(kind.size, 1))
@@ -139,7 +149,7 @@ def _by_type(kind: Kind, blocks: Sequence[Block]) -> float:
         + 1.2 * shade
         + 0.3 * ruled
         + 0.5 * (opens_pages > 0.6)
-        - 0.5 * sentences
+        - 1.2 * kind.sentence
     )
 
 

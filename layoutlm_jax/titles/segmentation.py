@@ -8,7 +8,7 @@ import statistics
 from collections.abc import Sequence
 
 from layoutlm_jax.document import Page
-from layoutlm_jax.titles import numbering
+from layoutlm_jax.titles import numbering, wording
 from layoutlm_jax.titles.blocks import LEADER, Block, Look
 from layoutlm_jax.titles.lines import BULLET, Line, Setting, page_lines
 
@@ -81,7 +81,10 @@ def _continues(stack: Sequence[Line], line: Line, nearby: Sequence[Line]) -> boo
         return False
     if goes_on:
         return True
-    if _ends_row(above, line, nearby):
+    if (last.look.ruled and above.settings[0].look.ruled) or _ends_row(above, line, nearby):
+        return False
+    shouts = len(above.words) > 1 and " ".join(above.words).isupper()
+    if shouts and len(stack) < 3 and last.style.bold and not " ".join(line.words).isupper():
         return False
     if len(upper) == 1 and last.emphasis != first.emphasis:
         return False
@@ -99,7 +102,7 @@ def _continues(stack: Sequence[Line], line: Line, nearby: Sequence[Line]) -> boo
     # Display type is broken by hand, wherever it looks best.
     centred = abs(above.left + above.right - line.left - line.right) < line.size
     if last.style == first.style and (line.size >= DISPLAY_SIZE or (first.style.bold and centred)):
-        return not opening.startswith("(")
+        return not (opening.startswith("(") or _stand_apart(above, line))
     column = max((other for other in (line, *nearby) if other.overlaps(above)), key=_width)
     room = column.right - above.right - line.first_width
     hangs = indented and any(abs(left - line.left) < 2 for left in stack[0].lefts[1:3])
@@ -107,6 +110,21 @@ def _continues(stack: Sequence[Line], line: Line, nearby: Sequence[Line]) -> boo
         return room <= line.size
     return room <= (1 - FULL_LINE) * _width(column) * (2 if hangs else 1) and (
         _width(above) + line.first_width >= _width(column) / 2
+    )
+
+
+def _stand_apart(above: Line, line: Line) -> bool:
+    """Whether two centred lines are a company's name, a label, a statement's name or a period."""
+    upper, lower = " ".join(above.words), " ".join(line.words)
+    label = numbering.parse(upper)
+    if label and label.end == len(upper) and label.word in ("schedule", "exhibit", "part"):
+        return True
+    names = (
+        wording.STATEMENT.match(lower) or wording.NOTES.match(lower) or wording.ASIDE.match(lower)
+    )
+    closed = wording.COMPANY.fullmatch(upper) or wording.STATEMENT.match(upper)
+    return bool(
+        (names and closed) or (wording.STATEMENT.match(upper) and wording.COMPANY.fullmatch(lower))
     )
 
 

@@ -36,7 +36,8 @@ def of_titles(titles: Sequence[Block]) -> list[Member | None]:
             and (label.word or len(label.position) > 1 or _alike(titles[end], block))
         ]
         if open_ends:
-            previous = max(open_ends, key=lambda end: (titles[end].face == block.face, end))
+            same_face = [end for end in open_ends if titles[end].face == block.face]
+            previous = max(open_ends if label.word else same_face or open_ends)
             members[previous] = members[previous]._replace(next=index)
             members[index] = Member(label, members[previous].first, previous)
             del ends[titles[previous].face]

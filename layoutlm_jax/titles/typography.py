@@ -1,43 +1,22 @@
 """Which blocks are titles, by rules of typography that need no training."""
 
-import re
-
-from layoutlm_jax.titles import numbering
+from layoutlm_jax.titles import numbering, wording
 from layoutlm_jax.titles.blocks import Block
-from layoutlm_jax.titles.non_titles import CONTENTS_HEADING
 
 MAX_WORDS = 70
 MAX_LINES = 4
+TOP_OF_PAGE = 150  # Points.
 # Of the body's size, and in its lines.
-LARGER, SMALLER = 1.08, 0.94
+LARGER, SMALLER, SMALLEST = 1.08, 0.94, 0.75
 DISPLAY = 1.25
 SET_APART = 0.25
-_CONTINUED = re.compile(r"[(\-–—] ?(continued|cont['’]d|suite|fortsetzung)\)?$", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(
-    r"(page|seite|p[aá]gina) \d+( ?(of|sur|von|de|di|/) ?\d+)?", re.IGNORECASE
-)
-_CAPTION = re.compile(
-    r"(table(au)?|tabelle|tabla|fig(ure|ura|\.)?|abbildung|chart|graph(ique)?) [A-Z]?[-.]?\d",
-    re.IGNORECASE,
-)
-_STATEMENT = re.compile(
-    r"((unaudited|condensed|interim|consolidated|combined|group|company|parent) )*"
-    r"(statements? of [\w’' (),/-]+|balance sheets?|(income|cash flows?) statements?)"
-    r"( .{0,60})?(?<![.:,])",
-    re.IGNORECASE,
-)
-_COMPANY = re.compile(
-    r".*\b(inc|corp(oration)?|company|ltd|limited|plc|llc|ag|s\.?a|n\.?v|subsidiar(y|ies))\.?",
-    re.IGNORECASE,
-)
-_YEAR = re.compile(r"(19|20)\d\d")
-_FIGURE = re.compile(r"[A-Z]{0,3}[$€£]? ?\d[\d.,]*(%|\+| ?(m|bn|k|million|billion)\b|,\d{3})")
-_ADDRESS = re.compile(r"@|www\.|https?:")
 
 
 def is_page_mark(block: Block) -> bool:
-    """A running header or footer, or a page number."""
-    return block.placed.running or bool(_PAGE_NUMBER.fullmatch(block.text))
+    """A running header or footer, a page number, or a title repeated with "(continued)"."""
+    if block.placed.running or wording.PAGE_NUMBER.fullmatch(block.text):
+        return True
+    return not block.is_prose and bool(wording.CONTINUED.search(block.text[-20:]))
 
 
 def is_furniture(block: Block) -> bool:
@@ -45,11 +24,14 @@ def is_furniture(block: Block) -> bool:
     context = block.placed
     if block.listing:
         return False
-    if is_page_mark(block) or context.in_contents or _CONTINUED.search(block.text[-20:]):
+    if is_page_mark(block) or context.in_contents or wording.CONTINUED.search(block.text[-20:]):
         return True
     # "Item 3." is a title even with a logo or a date beside it, and so is large type.
     is_cell = context.in_table and context.size_ratio < DISPLAY
-    return is_cell and not (names_division(block) or names_statement(block) or block.look.tag)
+    named = is_cell and (
+        names_division(block) or names_statement(block) or wording.CONTENTS.fullmatch(block.text)
+    )
+    return is_cell and not (named or block.look.tag)
 
 
 def is_tagged_title(block: Block) -> bool:
@@ -74,29 +56,32 @@ def may_be_title(block: Block) -> bool:
         return False
     if block.lead and not block.text.startswith(block.lead.text):
         return False  # The rest of a paragraph, after its run-in heading.
-    if is_caption(block.text) or (block.placed.repeats > 2 and _is_letterhead(block)):
+    if wording.ASIDE.match(block.text) and not block.placed.size_ratio >= DISPLAY:
         return False
-    if block.placed.over_prose and _YEAR.fullmatch(block.text):
+    if wording.CAPTION.match(block.text) or (block.placed.repeats > 2 and _is_letterhead(block)):
+        return False
+    if block.placed.over_prose and wording.YEAR.fullmatch(block.text):
         return True
     return _reads_as_title(" ".join(words)) or names_division(block)
 
 
-def is_caption(text: str) -> bool:
-    return bool(_CAPTION.match(text))
-
-
 def _is_letterhead(block: Block) -> bool:
     """A company's name that opens a page, as above each of its statements."""
-    return block.placed.gap_above > 4 and block.lines == 1 and bool(_COMPANY.fullmatch(block.text))
+    return (
+        block.placed.gap_above > 4
+        and block.lines == 1
+        and bool(wording.COMPANY.fullmatch(block.text))
+    )
 
 
 def names_statement(block: Block) -> bool:
     """A financial statement's name, which sits on its table and is often shrunk with it."""
     context = block.placed
-    set_apart = context.gap_above >= SET_APART or block.top < 150
+    set_apart = context.gap_above >= SET_APART or block.top < TOP_OF_PAGE
     strong = context.bolder or block.all_caps or context.size_ratio >= LARGER
     alone = not (context.beside or context.run_in)
-    return strong and set_apart and alone and bool(_STATEMENT.fullmatch(block.text[:200]))
+    short = block.lines <= 3 and not block.text.endswith((".", ":", ","))
+    return strong and set_apart and alone and short and bool(wording.STATEMENT.match(block.text))
 
 
 def is_title(block: Block) -> bool:
@@ -105,17 +90,19 @@ def is_title(block: Block) -> bool:
         return False
     if context.run_in:
         emphasised = context.bolder or context.more_slanted or block.underlined
-        is_name = len("".join(words)) > 3
+        is_name = len("".join(words)) > 3 and block.text.count("(") == block.text.count(")")
         return (
             emphasised
             and is_name
             and context.size_ratio >= SMALLER
             and context.gap_above >= SET_APART
         )
-    if names_division(block) or names_statement(block) or CONTENTS_HEADING.fullmatch(block.text):
+    if names_division(block) or names_statement(block) or wording.CONTENTS.fullmatch(block.text):
         return True
     if context.size_ratio < SMALLER:
-        return False
+        heads = context.to_prose == 0 and context.gap_above > max(context.gap_below, SET_APART)
+        marked = context.bolder and (block.all_caps or context.other_colour)
+        return heads and marked and context.size_ratio >= SMALLEST and context.indent < 0.05
 
     label = numbering.parse(block.text)
     unfinished = not block.text.endswith((".", ",", ";", "; and", "; or"))
@@ -124,7 +111,7 @@ def is_title(block: Block) -> bool:
     opens_text = context.to_prose <= 2
     if context.size_ratio >= LARGER:
         lead_paragraph = block.is_prose and block.lines > 2 and not context.bolder
-        if context.size_ratio >= DISPLAY and _is_callout(block, words):
+        if is_callout(block):
             return False
         return not lead_paragraph and (opens_text or set_apart or context.gap_below >= SET_APART)
     if context.indent > 0.55:
@@ -134,7 +121,7 @@ def is_title(block: Block) -> bool:
     if not set_apart:
         return False
     if block.underlined or context.other_colour:
-        short = len(words) <= (8 if block.text.endswith(".") else 25) and block.lines <= 2
+        short = len(words) <= (8 if block.text.endswith(".") else 18) and block.lines <= 2
         if short and not block.text.endswith((",", ";")) and not block.look.link:
             return opens_text or context.centred
     numbered = label and unfinished and context.to_prose <= 1 and not block.text.endswith(":")
@@ -155,11 +142,14 @@ def is_title(block: Block) -> bool:
     return short and context.to_prose == 0 and context.gap_above >= context.gap_below - 0.1
 
 
-def _is_callout(block: Block, words: list[str]) -> bool:
+def is_callout(block: Block) -> bool:
     """A quotation, a sentence or a figure that is set large to catch the eye."""
+    if block.placed.size_ratio < DISPLAY:
+        return False
+    words = block.text.split()
     sentence = len(words) > 9 and block.text.rstrip('”"’»').endswith(".")
     quoted = len(words) > 5 and block.text.startswith(("“", '"', "„", "«"))
-    return sentence or quoted or bool(_FIGURE.match(block.text))
+    return sentence or quoted or bool(wording.FIGURE.match(block.text))
 
 
 def _in_title_case(words: list[str]) -> bool:
@@ -190,6 +180,6 @@ def names_division(block: Block) -> bool:
 def _reads_as_title(text: str) -> bool:
     """It has a word, and opens with no bullet, bracket or lower-case word."""
     text = text.lstrip(" -–—:[\"“„«'‘¿¡")
-    if not text[:1].isalnum() or text.split()[0].islower() or _ADDRESS.search(text):
+    if not text[:1].isalnum() or text.split()[0].islower() or wording.ADDRESS.search(text):
         return False
     return sum(map(str.isalpha, text)) >= max(1, 0.4 * len(text))
