@@ -101,6 +101,49 @@ def test_list_in_a_letter_counts_only_if_it_adds_up():
     assert values(typed(page.format("811.00")), "invoice") == []
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        """
+        Menge   Bezeichnung   Einzelpreis     Gesamt
+        2.500   Mehl          4,00 €/kg        10,00
+        3       Salz          1,50€/kg          4,50
+        """,
+        """
+        Description     Qty     Price        Total
+        Mehl            2.5     4.00
+                                             10.00
+        Salz            3       1.50
+                                              4.50
+        """,
+        """
+        Item name: Mehl
+        Quantity: 2.5     Unit price: 4.00
+        Line total: 10.00
+
+        Item name: Salz
+        Quantity: 3       Unit price: 1.50
+        Line total: 4.50
+        Total: 14.50
+        """,
+        """
+        Art.-Nr.      Menge     Preis     Wert
+        Bezeichnung
+        4711          2,5       4,00     10,00
+        Mehl
+        4712          3         1,50      4,50
+        Salz
+        """,
+    ],
+)
+def test_other_ways_to_set_out_the_same_items(page):
+    found = cells(typed(page), "invoice", "description quantity unit_price amount")
+    assert [(name, *map(float, figures)) for name, *figures in found] == [
+        ("Mehl", 2.5, 4, 10),
+        ("Salz", 3, 1.5, 4.5),
+    ]
+
+
 STATEMENT = (
     """
     Statement date  5 January 2024
@@ -161,6 +204,42 @@ def test_statement_with_no_header_finds_debit_and_credit_by_its_balance():
         ("900.00", None),
         (None, "600.00"),
     ]
+
+
+def test_titles_tell_deposits_from_withdrawals():
+    page = """
+        Statement of 01/31/2024
+        Deposits and other credits
+        Date      Description      Amount
+        01/05     Payroll        2,000.00
+
+        Withdrawals and other debits
+        Date      Description      Amount
+        01/07     Rent             900.00
+
+        Date      Amount     Date      Amount
+        01/05     2,100.00   01/07     1,200.00
+    """
+    assert cells(typed(page), "statement", "transaction_date credit debit") == [
+        ("2024-01-05", "2000.00", None),
+        ("2024-01-07", None, "900.00"),
+    ]
+
+
+def test_day_with_a_point_is_no_amount_among_decimal_commas():
+    page = """
+        Relevé au 31/03/2024
+        Date    Libellé          Valeur      Débit     Crédit
+        05.03   TOTAL STATION    06.03       40,00
+                TOTAL DES OPERATIONS         40,00       0,00
+    """
+    assert cells(typed(page), "statement", "value_date debit") == [("2024-03-06", "40.00")]
+
+
+def test_year_to_date_is_an_amount():
+    page = "Earnings     This pay       YTD\nSalary       900.00    8,100.00"
+    assert cells(typed(page), "payslip", "amount year_to_date") == [("900.00", "8100.00")]
+    assert tables.KINDS["payslip"].columns["year_to_date"] == "amount"
 
 
 def test_receipt_figures_may_stand_on_any_side_of_a_name():

@@ -121,10 +121,12 @@ def _options(
     left, top, right, bottom = box
     in_line = [i for i, x in enumerate(boxes) if x is not box and x[1] < (top + bottom) / 2 < x[3]]
     ticks = [boxes[i] for i in in_line if widgets[i].ticked is not None]
+    segments = [x for x in segments if top - 3.5 * x.height < x.top < bottom + 1.5 * x.height]
+    last_before = {x.line: x for x in segments if x.right <= left}
+    last_box = max(x[2] for x in (box, *ticks))
+    labelled_after = {x.line for x in segments if -x.height < x.left - last_box < 3 * x.height}
     for segment in segments:
         size, middle = segment.height, (segment.top + segment.bottom) / 2
-        if not top - 3 * size < middle < bottom + 2 * size:
-            continue
         level = top - size / 3 < middle < bottom + size / 3
         shift = min(abs(segment.left - left), abs(segment.left + segment.right - left - right) / 2)
         over = segment.left < right and left < segment.right
@@ -133,9 +135,7 @@ def _options(
             cost = 0.3 + min(gap * (0.05 if segment.asks else 0.25), 4)
             if not segment.asks and gap > 0.8 and len(segment.tokens) > 8:
                 cost += 1.5  # The end of a line of prose.
-            between = [
-                x for x in segments if x.line == segment.line and segment.right < x.right <= left
-            ]
+            between = last_before.get(segment.line, segment).right > segment.right
             if between or any(segment.right - 1 < boxes[i][0] < left for i in in_line):
                 continue
         elif level and segment.left >= right - size and widget.ticked is not None:
@@ -158,11 +158,8 @@ def _options(
         else:
             continue
         if widget.ticked is not None:
-            last = max(x[2] for x in (box, *ticks))
-            labels_lead = not any(
-                x.line == segment.line and 0 < x.left - last + size < 4 * size for x in segments
-            )
-            cost += 2 * (way != ("left" if labels_lead else "right"))
+            # Where a line ends in a box, the captions come before their boxes.
+            cost += 2 * (way != ("right" if segment.line in labelled_after else "left"))
         name = folded(widget.name)
         if (
             len(name) > 3

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from layoutlm_jax.extraction.tables import wordings
 from layoutlm_jax.extraction.tables.columns import cells_of
 from layoutlm_jax.extraction.tables.headers import Column
-from layoutlm_jax.extraction.tables.lines import Line, Token
-from layoutlm_jax.extraction.tables.records import Record, is_product, number_in
+from layoutlm_jax.extraction.tables.lines import Line, Token, text_of
+from layoutlm_jax.extraction.tables.records import FACTORS_AND_AMOUNT, Record, is_product, number_in
 from layoutlm_jax.extraction.tables.wrapping import Wrapping
 from layoutlm_jax.parsing.normalization import Conventions
 
@@ -26,6 +26,7 @@ class Stretch(NamedTuple):
     lines: Sequence[Line]
     headed: bool = False
     foreign: bool = False
+    section: str = ""  # The role that the title above its header gives to its amounts.
 
 
 def is_sum(line: Line, kind: str) -> bool:
@@ -39,8 +40,8 @@ class Body:
         self._columns, self._kind, self._conventions = columns, kind, conventions
         self._by_role = {x.second: x for x in columns} | {x.role: x for x in columns}
         self._cells = functools.cache(self._cells_of)
-        self._ended, self._taken_off = False, False
-        self._sum, self._count = Decimal(), 0
+        self._ended, self._section = False, ""
+        self._sum, self._count, self._lacks_amount = Decimal(), 0, False
         self._shapes: set[frozenset[str]] = set()
 
     def records(self, stretches: Sequence[Stretch]) -> list[Record]:
@@ -53,29 +54,42 @@ class Body:
                 for x, rows in zip(stretches, found, strict=True)
             ]
         )
-        records = []
-        for cells, (_, typical, taken_off) in zip(groups, itertools.chain(*found), strict=True):
+        records: list[Record] = []
+        for cells, (_, typical, section) in zip(groups, itertools.chain(*found), strict=True):
             if not typical and "description" not in cells and self._kind == "invoice":
                 # The caption of a discount may stand anywhere on its line.
                 rest = (x for role, runs in cells.items() if role != "amount" for x in runs[0])
                 words = sorted(rest, key=lambda token: token.left)
                 cells = {"description": [words], "amount": cells["amount"]} if words else cells
-            if taken_off and "amount" in cells and "deduction" not in self._by_role:
-                cells["deduction"] = cells.pop("amount")
-            records.append(Record(cells, guessed, typical))
+            if section and "amount" in cells and section not in self._by_role:
+                cells[section] = cells.pop("amount")
+            record = Record(cells, guessed, typical)
+            if records and self._completes(records[-1], record):
+                for role, runs in cells.items():
+                    is_text = role in ("description", "details") and role in records[-1].cells
+                    records[-1].cells.setdefault("details" if is_text else role, []).extend(runs)
+            else:
+                records.append(record)
         return records
+
+    def _completes(self, first: Record, second: Record) -> bool:
+        """Whether the figures of one item stand on two lines."""
+        if first.cells.keys() & second.cells.keys() & {*FACTORS_AND_AMOUNT}:
+            return False
+        return is_product(first.numbers(self._conventions) | second.numbers(self._conventions))
 
     def _cells_of(self, line: Line) -> dict[str, list[Token]]:
         return {self._columns[i].role: x for i, x in cells_of(line, self._columns).items()}
 
-    def _rows(self, stretch: Stretch) -> Iterator[tuple[int, bool, bool]]:
-        """The line that has each row's amount, whether it is typical, and if it is a deduction."""
+    def _rows(self, stretch: Stretch) -> Iterator[tuple[int, bool, str]]:
+        """The line that has each row's amount, whether it is typical, and its section."""
         self._ended = (self._ended or stretch.foreign) and not stretch.headed
+        self._section = stretch.section or self._section
         for index, line in enumerate(stretch.lines):
             caption = line.caption
             if all(token.kind != "amount" for token in line.tokens):
                 if self._kind == "payslip" and _DEDUCTIONS.search(caption) and not stretch.foreign:
-                    self._ended, self._taken_off = False, True
+                    self._ended, self._section = False, "deduction"
             elif self._is_carried(line):
                 self._ended |= bool(self._count and wordings.CLOSING.search(caption))
             elif self._is_typical(line, stretch.foreign):
@@ -88,10 +102,11 @@ class Body:
             elif not self._ended and self._is_plain_row(line):
                 yield self._counted(index, line, typical=not self._has_marks())
 
-    def _counted(self, index: int, line: Line, typical: bool) -> tuple[int, bool, bool]:
+    def _counted(self, index: int, line: Line, typical: bool) -> tuple[int, bool, str]:
         self._sum += self._numbers(line).get("amount", 0)
         self._count += 1
-        return index, typical, self._taken_off
+        self._lacks_amount = not self._has_amount(line)
+        return index, typical, self._section
 
     def _numbers(self, line: Line) -> dict[str, Decimal]:
         """Of the cells that hold a number, stand in their column, and have little else."""
@@ -141,7 +156,8 @@ class Body:
             column = self._by_role.get("transaction_date")
             days = [x for x in cells.get("transaction_date", ()) if x.kind == "date"]
             dated = bool(column and days and column.overlaps(days[0].left, days[0].right))
-            worded = "description" in cells or not (self._ended or after_foreign_header)
+            words = text_of(cells.get("description", ()))
+            worded = any(map(str.isalpha, words)) or not (self._ended or after_foreign_header)
             return dated and worded and self._has_amount(line)
         if self._is_product(line) and not (self._ended and is_sum(line, self._kind)):
             return not after_foreign_header or frozenset(numbers) in self._shapes
@@ -171,7 +187,8 @@ class Body:
             return False
         cells, column = self._cells(line), self._by_role.get("description")
         if not column or "description" not in cells:
-            return bool(self._count and wordings.DISCOUNT.search(line.caption))
+            is_discount = self._count and wordings.DISCOUNT.search(line.caption)
+            return self._lacks_amount or bool(is_discount)
         if any(x.kind == "text" for x in cells.get("transaction_date", ())):
             return False
         left = cells["description"][0].left

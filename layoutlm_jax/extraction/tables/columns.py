@@ -12,14 +12,14 @@ from layoutlm_jax.parsing.normalization import Kind
 Cells = dict[int, list[Token]]  # By the index of their column.
 
 TEXT_ROLES = {"description", "details", "code", "reference", "unit", "sign"}
-_DATES = {"transaction_date", "value_date"}
+DATE_ROLES = {"transaction_date", "value_date"}
 _EITHER = {"", "own", "other", "date", "position", "earning", "deduction"}
 
 
 def kind_of_role(role: str) -> Kind | None:
     if role in _EITHER:
         return None
-    return "text" if role in TEXT_ROLES else "date" if role in _DATES else "amount"
+    return "text" if role in TEXT_ROLES else "date" if role in DATE_ROLES else "amount"
 
 
 def complete(headed: Sequence[Column], sample: Sequence[Line], role_of: RoleOf) -> list[Column]:

@@ -69,6 +69,7 @@ def _read_headed(
     conventions: Conventions,
 ) -> Iterator[Record]:
     starts = {header.start for header in ours}
+    sections = _sections(lines, ours, table)
     tables: list[tuple[Header, list[Stretch]]] = []
     for header, end in zip(headers, [*(x.start for x in headers[1:]), len(lines)], strict=True):
         own = header.start in starts
@@ -76,11 +77,19 @@ def _read_headed(
             tables.append((header, []))
         if tables:
             first, *later = [*_by_page(lines[header.end : end])] or [Stretch([])]
-            tables[-1][1].extend([first._replace(headed=own, foreign=not own), *later])
+            section = sections.get(header.start, "")
+            tables[-1][1].extend([Stretch(first.lines, own, not own, section), *later])
     for header, stretches in tables:
         for columns, part in _side_by_side(header.columns, stretches, table.kind):
             if sample := _sample(part, table.kind):
                 yield from _read(columns, part, sample, table, conventions)
+
+
+def _sections(lines: Sequence[Line], headers: Sequence[Header], table: Table) -> dict[int, str]:
+    """Some banks list deposits and withdrawals apart, each under its title and with no sign."""
+    titles = {x.start: table.role_of(lines[x.start - 1].caption) for x in headers if x.start}
+    found = {start: role for start, role in titles.items() if role in ("debit", "credit")}
+    return found if len({*found.values()}) == 2 else {}
 
 
 def _repeats(header: Header, first: Header, slack: float) -> bool:

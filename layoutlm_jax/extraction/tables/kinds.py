@@ -59,9 +59,10 @@ class Table:
 
 
 def _columns(names: str) -> dict[str, Kind]:
+    dates = ("transaction_date", "value_date")
     texts = ("code", "description", "details", "unit", "reference")
     return {
-        name: "text" if name in texts else "date" if name.endswith("_date") else "amount"
+        name: "text" if name in texts else "date" if name in dates else "amount"
         for name in names.split()
     }
 

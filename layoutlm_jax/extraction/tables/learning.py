@@ -13,7 +13,7 @@ from layoutlm_jax.extraction.result import Field, Row
 from layoutlm_jax.extraction.row_checks import row_checks
 from layoutlm_jax.extraction.tables import sources, taught_headings
 from layoutlm_jax.extraction.tables.kinds import KINDS, Table
-from layoutlm_jax.extraction.tables.lines import Line, lines_of
+from layoutlm_jax.extraction.tables.lines import Line, conventions_for, lines_of
 from layoutlm_jax.extraction.tables.reading import read
 from layoutlm_jax.extraction.tables.taught_headings import Keys
 from layoutlm_jax.extraction.tables.typed_cells import Fields
@@ -32,7 +32,7 @@ from layoutlm_jax.readers.table import column_name
 
 MOST_DOCUMENTS = 60  # More teach it nothing new.
 _KINDS: tuple[Kind, ...] = ("text", "amount", "date")
-_MOST_ROWS = 200  # Of each document.
+_MOST_ROWS, _MOST_PAGES = 200, 6  # Of each document.
 
 
 class _Example(NamedTuple):
@@ -63,11 +63,12 @@ def learn(
     columns = typed_columns([row for _, rows in given for row in rows], usual)
     prepared = []
     for document, rows in given:
-        conventions = schema.conventions(document)
+        conventions = conventions_for(document, schema.conventions(document))
         keys = [{x: columns[x].key(text) for x, text in row.items() if text} for row in rows]
         prepared.append(_Example(lines_of(document, conventions), conventions, keys[:_MOST_ROWS]))
     places = [taught_headings.locate(x.lines, x.rows, x.conventions) for x in prepared]
 
+    prepared = [_shortened(x, first) for x, (first, _) in zip(prepared, places, strict=True)]
     tries = []
     for preset in KINDS.values():
         headings: dict[str, str] = {}
@@ -83,6 +84,12 @@ def learn(
             "Check the file column, and that each row has an amount as the page prints it."
         )
     return table
+
+
+def _shortened(example: _Example, first: int) -> _Example:
+    """Without the pages that come long after the line of the `first` typed row."""
+    last = example.lines[first].page.number + _MOST_PAGES if example.lines else 0
+    return example._replace(lines=[line for line in example.lines if line.page.number < last])
 
 
 def _fitted(

@@ -19,11 +19,12 @@ _CURRENCY = (
     r"(?:[A-Z]{0,2}[$€£¥₹₽₺₩₪₦₱฿]|(?i:euros?|eur|r[pms]|s?fr|kr)\.?|zł|Kč|USD|GBP|CHF|CAD|AUD|NZD"
     r"|SGD|HKD|INR|JPY|CNY|SEK|NOK|DKK|PLN|CZK|HUF|RON|ZAR|MXN|BRL|AED|SAR|MYR|IDR|PHP|THB|KES|NGN)"
 )
-_CURRENCY_WORD = re.compile(rf"[(-]?{_CURRENCY}[)-]?")
+_PER = r"(?:/[^\W\d]\S{0,7})?"
+_CURRENCY_WORD = re.compile(rf"[(-]?{_CURRENCY}[)-]?{_PER}")
 _SIGN = "[-+−–]"
 NUMBER = re.compile(
     rf"[(<]?{_SIGN}?{_CURRENCY}?[(<]?{_SIGN}?[.,]?\d(?:[\d.,'’ ]*\d)?(?:[.,][-–]?)?"
-    rf"{_CURRENCY}?%?[)>]?{_SIGN}?(?i:cr|dr)?\*?"
+    rf"{_CURRENCY}?%?[)>]?{_SIGN}?(?i:cr|dr)?\*?{_PER}|[x×]\d{{1,3}}|\d{{1,3}}[x×]"
 )
 _AFTER_NUMBER = re.compile(r"%|(?i:cr|dr|af|bij)\.?|[SHDC]")
 # An amount in which OCR took a digit for a letter. It has no value, but its row is not lost.
@@ -82,6 +83,16 @@ class Line:
 
 def text_of(tokens: Sequence[Token]) -> str:
     return " ".join(token.text for token in tokens)
+
+
+def conventions_for(document: Document, given: Conventions) -> Conventions:
+    """Days such as 04.03 must not pass for amounts with a decimal point."""
+    words = [word for page in document.pages for word in page.words]
+    pointed = [word for word in words if re.fullmatch(r"[\d,]+\.\d\d", word)]
+    are_days = all(re.fullmatch(r"[0-3]\d\.(?:0[1-9]|1[0-2])", word) for word in pointed)
+    if pointed and are_days and any(re.search(r"\d,\d\d$", word) for word in words):
+        return given._replace(decimal_mark=",", usual_date_order="dmy")
+    return given
 
 
 def lines_of(document: Document, conventions: Conventions) -> list[Line]:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.result import Field, Row
-from layoutlm_jax.extraction.tables import till_roll
+from layoutlm_jax.extraction.tables import item_blocks, till_roll
 from layoutlm_jax.extraction.tables.grid import read_grids
 from layoutlm_jax.extraction.tables.kinds import KINDS, Table
-from layoutlm_jax.extraction.tables.lines import Line, lines_of
+from layoutlm_jax.extraction.tables.lines import Line, conventions_for, lines_of
+from layoutlm_jax.extraction.tables.records import is_product
 from layoutlm_jax.extraction.tables.sources import cell_from
 from layoutlm_jax.extraction.tables.typed_cells import Fields, typed_rows
 from layoutlm_jax.inference.schema import Schema
@@ -24,7 +25,7 @@ def find_rows(
         if table not in KINDS:
             raise LayoutLMError(f"There is no table {table!r}. Choose from: {', '.join(KINDS)}.")
         table = KINDS[table]
-    conventions = conventions or Schema().conventions(document)
+    conventions = conventions_for(document, conventions or Schema().conventions(document))
     rows = read(lines_of(document, conventions), table, conventions)
     labelled = (_labelled(row, table) for row in rows)
     return [Row(fields) for fields in labelled if fields]
@@ -47,6 +48,8 @@ def read(lines: Sequence[Line], table: Table, conventions: Conventions) -> list[
         records = till_roll.read_list(lines, conventions)
     else:
         records = read_grids(lines, table, conventions)
+    if table.kind == "invoice" and not any(is_product(x.numbers(conventions)) for x in records):
+        records = item_blocks.read_blocks(lines, conventions) or records
     if not records and table.kind in ("invoice", "payslip"):
-        records = till_roll.read_summed_list(lines, conventions)
+        records = till_roll.read_summed_lists(lines, table.kind, conventions)
     return typed_rows(records, lines, table.kind, conventions)

@@ -11,7 +11,7 @@ from layoutlm_jax.parsing.local_amounts import Amount
 from layoutlm_jax.parsing.normalization import Conventions, read_amount
 
 FACTORS_AND_AMOUNT = ("quantity", "unit_price", "amount")
-_AROUND = re.compile(r"(?i)^[x×@*] ?|(?:[x×@%]| (?:[shdc]|af|bij)\.?)$")
+_AROUND = re.compile(r"(?i)^[x×@*] ?|(?:[x×@%]| (?:[shdc]|af|bij)\.?|/[^\W\d]\S*)$")
 # Prices are also given for a hundred or a thousand pieces.
 _PRICE_BASES = (1, 100, 1000)
 
@@ -28,8 +28,8 @@ class Record:
     guessed: frozenset[str] = frozenset()
     typical: bool = True
 
-    def number(self, role: str, conventions: Conventions) -> Decimal | None:
-        return number_in(self.cells.get(role, [[]])[0], conventions)
+    def numbers(self, conventions: Conventions) -> dict[str, Decimal | None]:
+        return {role: number_in(runs[0], conventions) for role, runs in self.cells.items()}
 
 
 @functools.lru_cache(maxsize=8192)
@@ -44,13 +44,13 @@ def number_in(tokens: Sequence[Token], conventions: Conventions) -> Decimal | No
     return None
 
 
-def is_product(numbers: Mapping[str, Decimal | None]) -> bool:
+def is_product(numbers: Mapping[str, Decimal | None], bases: Sequence[int] = _PRICE_BASES) -> bool:
     """Whether quantity times price is the amount, less any discount or with any tax."""
     quantity, price, amount = map(numbers.get, FACTORS_AND_AMOUNT)
     if quantity is None or price is None or amount is None:
         return False
     gross = abs(quantity * price)
-    tries = [gross / base for base in _PRICE_BASES]
+    tries = [gross / base for base in bases]
     if off := abs(numbers.get("discount") or Decimal()):
         tries += [gross - off, gross - off * abs(quantity), gross * (100 - off) / 100]
     if tax := numbers.get("tax_rate"):

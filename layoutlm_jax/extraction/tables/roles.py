@@ -62,7 +62,9 @@ class Roles:
         }
 
         def support(triple: tuple[int, ...]) -> tuple[int, int, int]:
-            places = others | dict(zip(FACTORS_AND_AMOUNT, triple, strict=True))
+            places = dict(zip(FACTORS_AND_AMOUNT, triple, strict=True))
+            # Net and gross also differ by the tax, so it counts only beside a headed price.
+            places |= others if triple[1] in prices else {}
             holds = sum(
                 is_product({role: row.get(index) for role, index in places.items()})
                 for row in self._numbers
@@ -78,9 +80,7 @@ class Roles:
         if best and 2 * support(best)[0] >= len(self._rows):
             self._chosen = dict(zip(FACTORS_AND_AMOUNT, best, strict=True))
         elif last := amounts or self._with_money(unknown) or prices[bool(quantities) :]:
-            self._chosen["amount"] = last[-1]
-        if "unit_price" not in self._chosen and len(amounts) > 1 and quantities and not prices:
-            self._chosen["unit_price"] = amounts[0]
+            self._chosen["amount"] = (self._with_money(amounts) or last[-1:])[0]
 
     def _of_statement(self) -> None:
         if not self._headed("transaction_date"):

@@ -12,6 +12,7 @@ from layoutlm_jax.extraction.tables.records import Record, is_product, number_in
 from layoutlm_jax.extraction.tables.till_lines import Entry, entry_of, last_amount
 from layoutlm_jax.parsing.normalization import Conventions
 
+_DEDUCTIONS = (("deduction", wordings.DEDUCTIONS),)
 _CENTS = re.compile(r"\d[.,]\d\d(?![\d.,])")
 
 
@@ -30,22 +31,29 @@ def read_list(lines: Sequence[Line], conventions: Conventions) -> list[Record]:
     return [*_records(items, conventions)]
 
 
-def read_summed_list(lines: Sequence[Line], conventions: Conventions) -> list[Record]:
-    """Such a list anywhere in a letter, if the amount below it is its sum."""
-    priced = [
-        (i, token) for i, x in enumerate(lines) if (token := last_amount(x, True)) and token.apart
-    ]
+def read_summed_lists(lines: Sequence[Line], kind: str, conventions: Conventions) -> list[Record]:
+    """A list anywhere in a letter, if the amount below it is its sum. A payslip has several."""
+    priced = [(x, token) for x in lines if (token := last_amount(x, True)) and token.apart]
     numbers = [number_in([token], conventions) or Decimal() for _, token in priced]
     totals = [*itertools.accumulate(numbers, initial=Decimal())]
     starts: dict[Decimal, int] = {}
-    for end, (index, _) in enumerate(priced):
-        start = starts.get(totals[end] - numbers[end])
-        if numbers[end] and start is not None and (start < end - 1 or is_sum(lines[index], "")):
-            own = [lines[i] for i, _ in priced[start:end]]
-            if not any(is_sum(line, "") for line in own) and (found := read_list(own, conventions)):
-                return found
-        starts[totals[end]] = end
-    return []
+    found: list[Record] = []
+    for end, (line, _) in enumerate(priced):
+        start = starts.get(totals[end] - numbers[end], end)
+        if is_sum(line, ""):
+            starts.clear()
+        else:
+            starts[totals[end]] = end
+        if numbers[end] and end - start > (not is_sum(line, "")):
+            records = read_list([x for x, _ in priced[start:end]], conventions)
+            if kind == "payslip" and wordings.role_of(line.caption, _DEDUCTIONS):
+                for record in records:
+                    record.cells["deduction"] = record.cells.pop("amount")
+            found += records
+            starts.clear()
+            if found and kind != "payslip":
+                break
+    return found
 
 
 def _before_the_sum(entries: Sequence[Entry], conventions: Conventions) -> list[Entry]:

@@ -4,11 +4,11 @@ import dataclasses
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from layoutlm_jax.extraction.result import Field, Part
-from layoutlm_jax.extraction.tables import days
-from layoutlm_jax.extraction.tables.columns import TEXT_ROLES
+from layoutlm_jax.extraction.tables import days, item_figures
+from layoutlm_jax.extraction.tables.columns import DATE_ROLES, TEXT_ROLES
 from layoutlm_jax.extraction.tables.lines import Line, Token
 from layoutlm_jax.extraction.tables.records import Record, amount_of, is_product
 from layoutlm_jax.parsing.normalization import Conventions
@@ -17,6 +17,7 @@ Fields = dict[str, Field]  # By role.
 
 # Set by hand, one for each kind of evidence. benchmarks/tables.py counts how often each is right.
 CONFIRMED, HEADED, GUESSED, DOUBTED = 0.97, 0.85, 0.7, 0.5
+_DATES = {"date", *DATE_ROLES}
 _MOVEMENTS = ("debit", "credit", "amount")
 _MARKS = dict.fromkeys(("dr", "d", "s", "af"), "DR") | dict.fromkeys(("cr", "c", "h", "bij"), "CR")
 
@@ -44,7 +45,11 @@ def typed_rows(
     records: Sequence[Record], lines: Sequence[Line], kind: str, conventions: Conventions
 ) -> list[Fields]:
     if kind == "statement" and not conventions.negative_mark:
-        tries = [conventions, *(conventions._replace(negative_mark=x) for x in ("DR", "CR"))]
+        # Soll and Af always take away. With DR it depends on whose books these are.
+        runs = (run for record in records for each in record.cells.values() for run in each)
+        is_plain = any(re.search(r"(?:\d S|^Af| Af)$", run[-1].text) for run in runs)
+        marks = ("DR",) if is_plain else ("", "DR", "CR")
+        tries = [conventions._replace(negative_mark=mark) for mark in marks]
         marked = any(
             x.mark for record in records for x in _fields(record, kind, conventions).values()
         )
@@ -59,14 +64,16 @@ def typed_rows(
         confirmed = _running(rows)
         checked -= {min(checked, default=0), max(checked, default=0)}
     else:
-        numbers = [{x: record.number(x, conventions) for x in record.cells} for record in records]
+        for row in rows:
+            item_figures.read_by_product(row, conventions)
+        numbers = [item_figures.numbers_of(row) for row in rows]
         checked = {
             i for i, row in enumerate(rows) if row.keys() >= {"quantity", "unit_price", "amount"}
         }
         confirmed = {index for index in checked if is_product(numbers[index])}
+    if kind == "invoice":
+        item_figures.tell_rates_from_amounts(rows)
     for index, (row, record) in enumerate(zip(rows, records, strict=True)):
-        if kind == "invoice":
-            _tell_rates_from_amounts(row)
         for role, field in row.items():
             sure = _confidence(role, field, record, index in confirmed, index in checked)
             row[role] = dataclasses.replace(field, confidence=min(sure, field.confidence))
@@ -88,7 +95,7 @@ def _fields(record: Record, kind: str, conventions: Conventions) -> Fields:
     for role, runs in record.cells.items():
         numbers = [token for token in runs[0] if token.kind == "amount"]
         is_own = role.startswith("column")
-        if role in TEXT_ROLES or role.endswith("date") or (is_own and len(runs[0]) > len(numbers)):
+        if role in TEXT_ROLES or role in _DATES or (is_own and len(runs[0]) > len(numbers)):
             row[role] = field_of(role, runs, 1.0)
         elif numbers and not (role in ("quantity", "unit_price") and "%" in numbers[0].text):
             text = numbers[0].text
@@ -116,7 +123,7 @@ def _read_dates(
     dated = (token for line in lines for token in line.tokens if token.kind == "date")
     others = [token.text for token in itertools.islice(dated, 40)]
     for role in dict.fromkeys(role for record in records for role in record.cells):
-        if not (role.endswith("date") or role.startswith("column")):
+        if not (role in _DATES or role.startswith("column")):
             continue
         tokens = {
             index: next((x for x in record.cells[role][0] if x.kind == "date"), None)
@@ -128,7 +135,7 @@ def _read_dates(
         for (index, token), own in zip(found.items(), values, strict=True):
             field = field_of(role, [[token]], 1.0 if len(own) == 1 else DOUBTED)
             rows[index][role] = dataclasses.replace(field, value=own[0] if own else "")
-        if role.endswith("_date"):
+        if role in DATE_ROLES:
             for index in tokens.keys() - found.keys():
                 rows[index].pop(role, None)
     # Some banks print a date only for the first transaction of the day.
@@ -160,20 +167,3 @@ def _running(rows: Sequence[Fields]) -> set[int]:
 
     forwards = range(len(rows))
     return max(({*confirmed(order)} for order in (forwards, forwards[::-1])), key=len)
-
-
-def _tell_rates_from_amounts(row: Fields) -> None:
-    """Columns headed Tax or Discount hold either. A discount's rate also gives its amount."""
-    gross = _number(row, "quantity") * _number(row, "unit_price")
-    if tax := row.get("tax_rate"):
-        value, amount = abs(_number(row, "tax_rate")), abs(_number(row, "amount"))
-        is_round = value < 30 and not re.search(r"\.\d[1-9]", tax.value)
-        if "%" not in tax.text and not is_round and value < amount:
-            row["tax_amount"] = dataclasses.replace(row.pop("tax_rate"), label="tax_amount")
-    if discount := row.get("discount"):
-        off, taken = abs(_number(row, "discount")), abs(gross) - abs(_number(row, "amount"))
-        share = (abs(gross) * off / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
-        if "%" in discount.text or abs(share - taken) < abs(off - taken):
-            row["discount_rate"] = dataclasses.replace(row.pop("discount"), label="discount_rate")
-            if gross:
-                row["discount"] = dataclasses.replace(discount, value=f"{share:f}")

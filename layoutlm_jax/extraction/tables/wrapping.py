@@ -47,6 +47,9 @@ class Wrapping:
                 rows.append((lines[main], [*lines[start:end]]))
             reached_foot = lines[end - 1].level > 750
         runs = [self._runs(main, lines) for main, lines in rows]
+        if self._kind == "invoice" and "quantity" not in self._columns:
+            for row in runs:
+                _part_count(row)
         if self._kind != "statement":
             _part_details(runs)
         return runs
@@ -179,6 +182,13 @@ def _widest_gap(lines: Sequence[Line], before: int, main: int) -> int | None:
     """The line below the one gap that is clearly wider than the others, if there is such."""
     gaps = sorted((lines[i].level - lines[i - 1].level, i) for i in range(before + 1, main + 1))
     return gaps[-1][1] if len(gaps) > 1 and gaps[-1][0] > 1.2 * gaps[-2][0] else None
+
+
+def _part_count(row: Runs) -> None:
+    """As in: 3 x Garden chair."""
+    words = row.get("description", [[]])[0]
+    if counted := re.match(r"\d+( ?)[x×] (?=[^\W\d])", text_of(words)):
+        row["quantity"], row["description"][0] = [words[:1]], words[1 + len(counted[1]) :]
 
 
 def _part_details(rows: Sequence[Runs]) -> None:
