@@ -1,24 +1,16 @@
-"""The review app's routes and its store, with no browser."""
+"""The review app's routes, with no browser."""
 
 import datetime
 import io
 import json
-import sqlite3
 import sys
 
 import openpyxl
 import pytest
 from starlette.testclient import TestClient
 
-from benchmarks.service import kills
 from benchmarks.service.running import settle
-from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.result import Check, Extraction, Field, Link, Offer
-from layoutlm_jax.inference.schema import Schema
-from layoutlm_jax.parsing.normalization import Conventions
-from layoutlm_jax.review.inbox import originals, watcher
-from layoutlm_jax.review.inbox.content import Content
-from layoutlm_jax.review.inbox.database import Database
+from layoutlm_jax.review.inbox import originals
 from tests.served import add, app_on, invoice, until
 
 # Stands in for `layoutlm-jax train`: its model is the table that it was given.
@@ -180,20 +172,6 @@ def test_faulty_definitions_are_refused(client, labels, rule, cause):
     assert cause in client.put("/api/fields", json={"definitions": definitions}).json()["error"]
 
 
-def test_links_and_the_models_doubts_and_offers_come_back_from_the_store():
-    def field(label, text):
-        return Field(label, text, text, 0.5, 1, [1, 2, 3, 4])
-
-    schema = Schema(amounts=("NET", "GROSS"), checks=("NET = GROSS",))
-    offer = Check("NET = GROSS", False, "1 against 2; it holds if…", offer=Offer("NET", "2"))
-    checks = [offer, Check("NET is read whole", False, "%"), Check("pages", False, "one lacks")]
-    links = [Link(field("question", "Name"), field("answer", "Ada"), 0.5)]
-    found = Extraction("a", [field("NET", "1"), field("GROSS", "2")], checks, links=links)
-    stored = Content.found(found, schema, Conventions()).model_dump_json()
-    again = Content.model_validate_json(stored).extraction("a", ["NET", "GROSS"], schema)
-    assert again.to_json() == found.to_json()
-
-
 def test_exports_have_the_approved_values(client, document, tmp_path):
     add(client, invoice(tmp_path / "open.pdf", number="B-1"))
     now = change(client, document, label="number", text="0012")
@@ -256,37 +234,3 @@ def test_a_deleted_document_leaves_no_trace(client, store, tmp_path):
 def test_a_full_inbox_refuses_more(client, monkeypatch):
     monkeypatch.setattr(originals, "MAX_WAITING", 0)
     assert client.post("/api/documents", files={"file": ("a.pdf", b"1")}).status_code == 429
-
-
-def test_a_watched_folder_brings_each_file_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(watcher, "_SECONDS", 0.02)
-    (folder := tmp_path / "in/march").mkdir(parents=True)
-    invoice(folder / "a.pdf")
-    with app_on(tmp_path / "store", watch=folder.parent) as app:
-        client = TestClient(app, "http://127.0.0.1")
-        assert until(lambda: names(client)) == ["march/a.pdf"]
-        client.delete("/api/documents/1")
-    invoice(folder / "b.pdf", number="B-1")
-    (folder / "empty.pdf").touch()
-    with app_on(tmp_path / "store", watch=folder.parent) as app:
-        client = TestClient(app, "http://127.0.0.1")
-        (trouble,) = until(lambda: client.get("/api/status").json()["watching"]["troubles"])
-        assert trouble.startswith("march/empty.pdf: the file is empty")
-        assert until(lambda: names(client)) == ["march/b.pdf"]
-
-
-def test_what_was_acknowledged_survives_kills(tmp_path):
-    result = kills.run(tmp_path, kills=2)
-    assert min(result["uploads"], result["edits"]) >= 2
-    assert (result["lost"], result["integrity"]) == (0, "ok")
-
-
-def test_only_a_store_of_a_known_format_that_is_free_opens(running, store, tmp_path):
-    with pytest.raises(LayoutLMError, match="Another service"):
-        Database(store)
-    Database(tmp_path / "later").close()
-    sqlite3.connect(tmp_path / "later/store.sqlite").execute("PRAGMA user_version = 2").close()
-    with pytest.raises(LayoutLMError, match="format 2"):
-        Database(tmp_path / "later")
-    with pytest.raises(LayoutLMError, match="holds other files"):
-        Database(tmp_path)

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pydantic
 
@@ -29,6 +29,8 @@ class Definition(pydantic.BaseModel):
 class Definitions(pydantic.BaseModel):
     fields: list[Definition] = pydantic.Field(default=[], max_length=500)
     rules: list[Name] = pydantic.Field(default=[], max_length=100)
+    date_order: Literal["", "dmy", "mdy", "ymd"] = ""
+    negative_mark: Literal["", "CR", "DR"] = ""
 
     @classmethod
     def of(cls, extractor: FileExtractor) -> "Definitions":
@@ -73,12 +75,12 @@ class Definitions(pydantic.BaseModel):
             with contextlib.suppress(LayoutLMError):
                 Definitions(fields=self.fields, rules=[rule])._check_rules()
                 kept += [rule] * (rule not in kept)
-        return Definitions(fields=self.fields, rules=kept)
+        return self.model_copy(update={"rules": kept})
 
     def extended(self, others: "Definitions") -> "Definitions":
         known = {*map(column_name, self.labels)}
         new = [field for field in others.fields if column_name(field.label) not in known]
-        return Definitions(fields=[*self.fields, *new], rules=self.rules).with_rules(others.rules)
+        return self.model_copy(update={"fields": [*self.fields, *new]}).with_rules(others.rules)
 
     def checked(self, earlier: "Definitions") -> "Definitions":
         """As a person typed them. A new name becomes a label as a table's heading would."""
@@ -95,7 +97,9 @@ class Definitions(pydantic.BaseModel):
                 raise LayoutLMError(f'The name "{field.label}" is taken. Choose another.')
             fields[name] = field.model_copy(update={"label": spellings.get(name, name)})
         rules = [rule.strip() for rule in self.rules if rule.strip()]
-        result = Definitions(fields=list(fields.values()), rules=list(dict.fromkeys(rules)))
+        result = self.model_copy(
+            update={"fields": [*fields.values()], "rules": [*dict.fromkeys(rules)]}
+        )
         result._check_rules()
         return result
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.extractor import load
 from layoutlm_jax.extraction.file_extractor import FileExtractor
-from layoutlm_jax.files import absolute
+from layoutlm_jax.files import PathLike, absolute, version
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.review.inbox.database import Database
 from layoutlm_jax.review.inbox.definitions import Definitions
@@ -49,24 +49,19 @@ class Models:
         definitions = Definitions.model_validate(settings.get("definitions", {}))
         self.in_use = InUse(*settings.get("in_use", ()))._replace(definitions=definitions)
         self._flags = settings.get("flags")
-        flags = [os.fspath(absolute(model)) if model else "", fields]
-        if any(flags) and flags != self._flags:
+        model = model and os.fspath(absolute(model))
+        if (model or fields) and (flags := [model, _versions(model), fields]) != self._flags:
             self._flags = flags
-            self._begin(
-                InUse(0, flags[0], fields, fields),
-                load(model or None, fields=fields, **self._options),
-            )
+            self._begin(InUse(0, model, fields, fields))
         else:
             self.in_use = self._loaded(self.in_use)
 
     @property
     def schema(self) -> Schema:
-        in_use, order, mark = (
-            self.in_use,
-            self._options["date_order"],
-            self._options["negative_mark"],
-        )
-        base = getattr(in_use.extractor, "schema", Schema(date_order=order, negative_mark=mark))
+        in_use = self.in_use
+        options = self._options_for(in_use.definitions)
+        given = Schema(date_order=options["date_order"], negative_mark=options["negative_mark"])
+        base = in_use.extractor.schema if in_use.extractor else given
         return in_use.definitions.as_schema(base.with_languages(self._language))
 
     @property
@@ -78,7 +73,7 @@ class Models:
             definitions = definitions.checked(self.in_use.definitions)
             names = "" if self.in_use.model else _names(preset, definitions)
             wanted = self.in_use._replace(definitions=definitions, preset=preset, names=names)
-            self._keep(wanted if wanted.number or wanted.model else self._loaded(wanted))
+            self._keep(self._loaded(wanted))
 
     def switch(self, number: int) -> None:
         with self._lock:
@@ -98,20 +93,30 @@ class Models:
             connection.execute("DELETE FROM models WHERE id = ?", [number])
         shutil.rmtree(self._database.models / str(number), ignore_errors=True)
 
-    def load(self, folder: os.PathLike[str] | str) -> FileExtractor:
-        return load(folder, **self._options)
+    def load(self, folder: PathLike) -> FileExtractor:
+        return load(folder, **self._options_for(self.in_use.definitions))
 
-    def _begin(self, first: InUse, extractor: FileExtractor) -> None:
-        definitions = Definitions.of(extractor)
+    def _options_for(self, definitions: Definitions) -> dict[str, str]:
+        """What is chosen in the app comes before the flags."""
+        chosen = definitions.model_dump(include={"date_order", "negative_mark"})
+        return {name: chosen.get(name) or value for name, value in self._options.items()}
+
+    def _begin(self, first: InUse) -> None:
+        """The fields that documents were reviewed for stay, beside the new ones."""
         with self._database.reading() as connection:
-            if connection.execute("SELECT 1 FROM documents").fetchone():
-                definitions = self.in_use.definitions.extended(definitions)
-        self._keep(first._replace(definitions=definitions, extractor=extractor))
+            is_used = connection.execute("SELECT 1 FROM documents").fetchone()
+        first = self._loaded(
+            first._replace(definitions=self.in_use.definitions) if is_used else first
+        )
+        assert first.extractor is not None
+        own = Definitions.of(first.extractor)
+        self._keep(first._replace(definitions=first.definitions.extended(own)))
 
     def _loaded(self, wanted: InUse) -> InUse:
+        options = self._options_for(wanted.definitions)
         if folder := self._database.models / str(wanted.number) if wanted.number else wanted.model:
-            return wanted._replace(extractor=self.load(folder))
-        extractor = load(fields=wanted.names, **self._options) if wanted.names else None
+            return wanted._replace(extractor=load(folder, **options))
+        extractor = load(fields=wanted.names, **options) if wanted.names else None
         return wanted._replace(extractor=extractor)
 
     def _keep(self, in_use: InUse) -> None:
@@ -137,3 +142,9 @@ def _names(preset: str, definitions: Definitions) -> str:
     known = {field.label: field.kind for field in base}
     own = [x for x in definitions.fields if not x.in_rows and known.get(x.label) != x.kind]
     return ",".join(filter(None, [preset, *(f"{field.label}:{field.kind}" for field in own)]))
+
+
+def _versions(model: str) -> str:
+    """Changes when the model is trained anew in the same folder."""
+    folders = [x for x in (absolute(model), absolute(model) / "model") if model and x.is_dir()]
+    return repr([version(x) for x in sorted(folders[-1].iterdir())]) if folders else ""

@@ -4,13 +4,19 @@ import { $, button, caption, dialog, fill, h, icon, iconButton } from "./dom.js"
 import { call, emit, state } from "./state.js";
 
 const KINDS = { text: "Text", amount: "Amount", date: "Date" };
+const ORDERS = { "": "Ask when unclear", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
+const MARKS = { "": "Ask each time", CR: "CR is negative", DR: "DR is negative" };
 const PRESETS = ["invoice", "receipt", "payslip", "statement", "form"];
 
+function menu(names, value, attributes = {}) {
+  const options = Object.entries(names).map(([key, text]) => h("option", { value: key }, text));
+  return Object.assign(h("select", attributes, options), { value });
+}
+
 function row({ label = "", kind = "text", in_rows = false, required = false }, isKept) {
-  const options = Object.entries(KINDS).map(([value, text]) => h("option", { value }, text));
   const controls = {
     label: h("input", { "aria-label": "Name", value: caption(label), readonly: isKept, maxlength: 200 }),
-    kind: Object.assign(h("select", { "aria-label": "Type" }, options), { value: kind }),
+    kind: menu(KINDS, kind, { "aria-label": "Type" }),
     in_rows: h("input", { type: "checkbox", "aria-label": "A column of the rows", checked: in_rows }),
     required: h("input", { type: "checkbox", "aria-label": "Required", checked: required }),
   };
@@ -36,6 +42,7 @@ function defineFields() {
   const rows = h("tbody");
   const placeholder = "subtotal + tax = total\nsum(amount) = subtotal\ndate <= due date";
   const rules = h("textarea", { id: "rules", rows: 4, spellcheck: "false", placeholder });
+  const [order, mark] = [menu(ORDERS, definitions.date_order), menu(MARKS, definitions.negative_mark)];
 
   const showAll = (given) => {
     fill(rows, given.fields.length ? given.fields.map((field) => row(field, true)) : row({}, false));
@@ -52,7 +59,9 @@ function defineFields() {
   };
   const save = attempt(async () => {
     const fields = [...rows.children].map((each) => each.read()).filter((field) => field.label);
-    await call("PUT", "fields", { definitions: { fields, rules: rules.value.split("\n") }, preset });
+    const conventions = { date_order: order.value, negative_mark: mark.value };
+    const defined = { fields, rules: rules.value.split("\n"), ...conventions };
+    await call("PUT", "fields", { definitions: defined, preset });
     element.close();
     emit("changed");
   });
@@ -70,6 +79,7 @@ function defineFields() {
     h("table", {}, h("thead", {}, h("tr", {}, headings)), rows),
     h("div", {}, button([icon("plus"), "Add a field"], add)),
     h("div", {}, h("label", { for: "rules" }, "Checks, one a line"), rules),
+    h("div", { class: "line" }, h("label", {}, "Dates ", order), h("label", {}, "CR and DR ", mark)),
   );
   footer.append(button("Save", save, "primary"));
   showAll(definitions);

@@ -53,11 +53,14 @@ export function takeOffer(offer = state.open?.checks?.find((check) => check.offe
   if (offer) edits.set({ place: placeOf(offer.row), label: offer.label }, offer.value);
 }
 
+const withWholeDates = (text) =>
+  text.split(/(\d{4}-\d\d-\d\d)/).map((part, index) => (index % 2 ? h("time", {}, part) : part));
+
 function problem({ title, detail, offer, row }) {
   const where = offer?.row ? ` in row ${offer.row}` : "";
   const action = offer && `Set ${caption(offer.label).toLowerCase()}${where} to ${offer.value}`;
   const text = row && !detail.startsWith("row ") ? `row ${row}: ${detail}` : detail;
-  const parts = [h("b", {}, title), h("span", {}, text.replace(/; it holds if .*/, ""))];
+  const parts = [h("b", {}, title), h("span", {}, withWholeDates(text.replace(/; it holds if .*/, "")))];
   return h("li", {}, icon("cross"), h("div", {}, parts, offer && button(action, () => takeOffer(offer))));
 }
 
@@ -97,6 +100,7 @@ async function approveAndLeave() {
 }
 
 export function enter() {
+  if (!state.open?.slots) return;
   focus(cellAt(state.active ?? {}) ?? nextDoubtful() ?? allCells()[0]);
 }
 

@@ -108,7 +108,7 @@ function entry(item) {
     title: `${item.name}\n${item.summary}`,
     tabindex: isChosen(item) ? 0 : -1,
     "aria-current": String(isChosen(item)),
-    onclick: () => choose(item.id),
+    onclick: () => choose(item.id).then(() => emit("enter")),
   };
   const summary = item.summary.replace(`${item.name}: `, "");
   const parts = [icon(ICONS[item.state]), h("span", {}, item.name), h("small", {}, summary)];
@@ -125,10 +125,6 @@ $("search").onkeydown = async (event) => {
   await load({ pinned: false });
   if (queue.items.length) await choose(queue.items[0].id);
   emit("enter");
-};
-$("queue").onkeydown = (event) => {
-  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (by && !event.altKey) step(by);
 };
 $("more").onclick = showMore;
 
