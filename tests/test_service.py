@@ -68,6 +68,7 @@ def test_files_that_wait_share_a_batch_and_a_fault_costs_only_its_own(batcher, t
 
     class Held(served.ByCaption):
         def extract_documents(self, documents, **options):
+            documents = list(documents)
             started.set()
             release.wait()
             return super().extract_documents(documents, **options)

@@ -13,12 +13,11 @@ import uvicorn
 from fastapi import FastAPI
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.extractor import load
 from layoutlm_jax.review.app import desk, site
 from layoutlm_jax.review.inbox.database import Database
 from layoutlm_jax.review.inbox.models import Models
 from layoutlm_jax.review.service import api
-from layoutlm_jax.review.service.batcher import Batcher
+from layoutlm_jax.review.service.batcher import Batcher, load
 from layoutlm_jax.review.service.guard import TOKEN_VARIABLE, Access
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.extractor import load
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.files import PathLike, absolute, version
 from layoutlm_jax.inference.schema import Schema
@@ -16,6 +15,7 @@ from layoutlm_jax.review.inbox.database import Database
 from layoutlm_jax.review.inbox.definitions import Definitions
 from layoutlm_jax.review.inbox.documents import Documents, MissingError
 from layoutlm_jax.review.inbox.queue import State
+from layoutlm_jax.review.service.batcher import load
 
 
 class InUse(NamedTuple):

@@ -1,15 +1,18 @@
 """Files that arrive together are read side by side, and go through the model as one batch."""
 
+import collections
 import dataclasses
 import functools
+import itertools
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from typing import NamedTuple
 
 from layoutlm_jax.document import Document
+from layoutlm_jax.extraction.extractor import open_extractor
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import PathLike
@@ -18,8 +21,8 @@ from layoutlm_jax.review.service.workers import Workers
 
 log = logging.getLogger(__name__)
 
-_BATCH = 8  # Documents.
-_LINGER_SECONDS = 0.03  # For files that are still being read. A lone file never waits.
+_MOST_READERS = 16
+_LINGER_SECONDS = 0.01  # For files that are still being read. A lone file never waits.
 
 
 class Job(NamedTuple):
@@ -32,12 +35,15 @@ class Job(NamedTuple):
     answer: Future[list[Extraction]]
 
 
+Read = tuple[Job, Document]
+
+
 class Batcher:
     def __init__(self, language: str, seconds: float) -> None:
         self._language = language
         # At least two, so that a file which hangs holds up no other.
-        self._readers = Workers(max(2, prefetch.default_workers(_BATCH)), seconds)
-        self._ready: list[tuple[Job, Document]] = []
+        self._readers = Workers(max(2, prefetch.default_workers(_MOST_READERS)), seconds)
+        self._ready: collections.deque[Read] = collections.deque()
         self._reading, self._closed = 0, False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="model", daemon=True)
@@ -77,51 +83,62 @@ class Batcher:
                 self._ready.append((job, dataclasses.replace(read.result(), id=job.name)))
 
     def _run(self) -> None:
-        while batch := self._next_batch():
-            self._extract(batch)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._ready or self._closed)
+                if self._closed:
+                    return
+                first, _ = self._ready[0]
+            self._extract(first, iter(functools.partial(self._next_like, first), None))
 
-    def _next_batch(self) -> list[tuple[Job, Document]]:
+    def _next_like(self, first: Job) -> Read | None:
+        """A batch grows for as long as documents keep coming, so that the model never idles."""
         with self._changed:
-            self._changed.wait_for(lambda: self._ready or self._closed)
-            self._changed.wait_for(
-                lambda: len(self._ready) >= _BATCH or not self._reading, _LINGER_SECONDS
-            )
-            if self._closed:
-                return []
-            first = self._ready[0][0]
-            batch = [
-                (job, document)
-                for job, document in self._ready
-                if job.extractor is first.extractor and job.per_page == first.per_page
-            ]
-            self._ready = [each for each in self._ready if each not in batch]
-            return batch
+            self._changed.wait_for(lambda: self._ready or not self._reading, _LINGER_SECONDS)
+            if self._closed or not self._ready:
+                return None
+            job, _ = self._ready[0]
+            is_alike = job.extractor is first.extractor and job.per_page == first.per_page
+            return self._ready.popleft() if is_alike else None
 
-    def _extract(self, batch: Sequence[tuple[Job, Document]]) -> None:
-        first, documents = batch[0][0], [document for _, document in batch]
+    def _extract(self, first: Job, batch: Iterable[Read], is_alone: bool = False) -> None:
+        """Each document is answered as soon as it is done."""
+        taken: collections.deque[Read] = collections.deque()
+
+        def documents() -> Iterator[Document]:
+            for each in batch:
+                taken.append(each)
+                yield each[1]
+
+        stream = documents()
+        # Taken first, so that a model which fails at once has a document to fail.
+        head = list(itertools.islice(stream, 1))
         try:
-            answers = self._results(first, documents)
+            for results in self._results(first, itertools.chain(head, stream)):
+                job, read = taken.popleft()
+                job.answer.set_result(
+                    [dataclasses.replace(x, document=x.document or read) for x in results]
+                )
         except Exception as error:
-            if len(batch) == 1:
-                log.error("%r failed in the model: %r", first.name, error)
-                _fail(first, f"{type(error).__name__}: {error}")
-            else:  # Only the document that is to blame fails.
-                for each in batch:
-                    self._extract([each])
-            return
-        for (job, read), answer in zip(batch, answers, strict=True):
-            job.answer.set_result(
-                [dataclasses.replace(x, document=x.document or read) for x in answer]
-            )
+            for job, read in taken:
+                if is_alone:
+                    log.error("%r failed in the model: %r", job.name, error)
+                    _fail(job, f"{type(error).__name__}: {error}")
+                else:  # Only the document that is to blame fails.
+                    self._extract(job, [(job, read)], is_alone=True)
 
-    def _results(self, job: Job, documents: Sequence[Document]) -> list[list[Extraction]]:
+    def _results(self, job: Job, documents: Iterable[Document]) -> Iterator[list[Extraction]]:
         if job.extractor is None:
-            return [[Extraction(x.id, warnings=x.warnings)] for x in documents]
-        return list(
-            job.extractor.extract_documents(
-                documents, per_page=job.per_page, language=self._language
-            )
-        )
+            return ([Extraction(x.id, warnings=x.warnings)] for x in documents)
+        language = self._language
+        return job.extractor.extract_documents(documents, per_page=job.per_page, language=language)
+
+
+def load(
+    folder: PathLike | None = None, *, fields: str = "", dtype: str = "float32", **options: str
+) -> FileExtractor:
+    """As `layoutlm_jax.load`, but set up for many documents at once."""
+    return open_extractor(folder, fields, options, dtype, in_bulk=True)
 
 
 def _fail(job: Job, error: str) -> None:
