@@ -65,6 +65,19 @@ def test_boxes_that_are_characters(line):
     assert pairs(printed(line)) == [("Single", "no"), ("Married", "yes")]
 
 
+def test_options_keep_their_question():
+    result = printed("Have you made any claim in the last five years?  ☐ Yes  ☒ No")
+    assert [(field.label, field.value) for field in result.fields] == [
+        ("have_you_made_any_claim_in_the_last_yes", "no"),
+        ("have_you_made_any_claim_in_the_last_no", "yes"),
+    ]
+
+
+def test_cells_of_a_table_answer_their_headings():
+    page = "Child        Born           School\nTam          2011-04-02     Kelcomb"
+    assert pairs(printed(page)) == [("Child", "Tam"), ("Born", "2011-04-02"), ("School", "Kelcomb")]
+
+
 def test_prose_has_no_pairs():
     prose = """
         Please read the whole of this page with care before you sign and return it to

@@ -24,6 +24,7 @@ _WORDS = re.compile(
     r"|subject|betreff|objet|asunto|oggetto|onderwerp|description|\w*bezeichnung|beschreibung"
     r"|comments?|remarks|bemerkungen|observations|observaciones|contact|kontakt|ansprechpartner"
     r"|to|from|cc|by|pages|brand|product|project|projekt|projet|customer|client|kunde|supplier"
+    r"|subtotal|tax|vat|balance|due"
 )
 _MINOR = re.compile(
     r"to|from|by|no|n|art|cap|eta|ora|state|street|strasse|rue|calle|straat|company"

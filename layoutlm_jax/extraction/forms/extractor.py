@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
@@ -196,4 +195,7 @@ def label_of(caption: str) -> str:
     words = re.findall(r"[^\W_]+", re.split(r"(?<=\w{4})\. |(?<=.{25}), ", text)[0]) or re.findall(
         r"\w+", caption
     )
-    return "_".join(itertools.islice(words, _LABEL_WORDS)).lower() or "value"
+    # The option after a long question is what tells two labels apart.
+    option = re.findall(r"[^\W_]+", "".join(re.split(r"[?:] ", text)[1:][-1:]))[:3]
+    words = words[:_LABEL_WORDS] + option * (len(words) > _LABEL_WORDS)
+    return "_".join(words).lower() or "value"

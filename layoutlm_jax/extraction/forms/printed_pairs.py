@@ -5,21 +5,15 @@ import itertools
 import re
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from layoutlm_jax.extraction.forms import caption_words
-from layoutlm_jax.extraction.forms.segments import Segment, runs_on, wrapped
+from layoutlm_jax.extraction.forms.grid_pairs import grid_pairs
+from layoutlm_jax.extraction.forms.segments import Pair, Segment, runs_on, wrapped
 
 LEAST_SCORE = 0.3
 _PROSE = 9  # Words on a line.
 _REACH = 6  # Printed lines between a value and a caption above it.
 _ASIDE = re.compile(r"(?i)(?:note|caution|warning|tip|example|important|hinweis|attention|nb)\W*")
-
-
-class Pair(NamedTuple):
-    key: list[Segment]
-    value: list[Segment]
-    score: float
 
 
 def printed_pairs(segments: Sequence[Segment]) -> list[Pair]:
@@ -40,11 +34,17 @@ class _Pairing:
             right: left for line in self._lines.values() for left, right in itertools.pairwise(line)
         }
         self._asking = {segment: _asking(segment) for segment in segments}
+        for value, key in self._beside.items():
+            if key.asks and not value.asks and value.left - key.right < 4 * key.height:
+                self._asking[value] = min(self._asking[value], 0.4)
         self._size = statistics.median(segment.height for segment in segments) if segments else 1
         self._prose = {segment for segment in segments if self._is_prose(segment)}
 
     def pairs(self) -> list[Pair]:
-        options = [x for value in self._segments for x in self._options(value)]
+        found = [*grid_pairs(self._lines, self._asking)]
+        in_grids = {segment for pair in found for segment in (*pair.key, *pair.value)}
+        others = (segment for segment in self._segments if segment not in in_grids)
+        options = [x for value in others for x in self._options(value) if x[2] not in in_grids]
         keys: dict[Segment, str] = {}
         values: dict[Segment, Segment] = {}
         chosen = []
@@ -53,8 +53,7 @@ class _Pairing:
             if score >= LEAST_SCORE and is_free and key not in keys:
                 keys[key], values[value] = way, key
                 chosen.append((score, way, key, value))
-        taken = {*keys, *values}
-        found = []
+        taken = {*keys, *values, *in_grids}
         for score, way, key, value in chosen:
             free = [x for x in self._near(key, -3, 0) if x not in taken]
             whole = wrapped(key, free, -1)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import re
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from layoutlm_jax.document import Page
 from layoutlm_jax.extraction.forms import caption_words
@@ -42,6 +43,12 @@ class Segment:
     @property
     def asks(self) -> bool:
         return self.text.endswith((":", "?", "▶", "►", "#"))
+
+
+class Pair(NamedTuple):
+    key: list[Segment]
+    value: list[Segment]
+    score: float
 
 
 def segments_of(

@@ -12,6 +12,7 @@ from layoutlm_jax.extraction.tables.wordings import folded
 from layoutlm_jax.readers.widgets import Widget
 
 _SIGNS = re.compile(r"(?P<on>[☑☒✓✔✗✘⊠▣◉]|[\[(] ?[xX✓✔] ?[\])])|[☐□❏❑◻▢○]|\[ ?\]|^\( ?\)")
+_YES_AND_NO = {"yes", "no", "ja", "nein", "nee", "oui", "non", "si"}
 _NEAR, _FAR = 1.5, 7.0  # Costs, which are distances in line heights.
 
 Box = Sequence[float]
@@ -73,11 +74,20 @@ def widget_pairs(
             filled[index] = filled[before]
         elif caption and (how != "cell" or way == "left"):
             key = wrapped(caption, free, 1 if way in ("right", "below") else -1)
+            if widgets[index].ticked is not None:
+                key = [*_question(key[0], free), *key]
             filled[index] = Filled(key, [widgets[index]], 0.92 if cost <= _NEAR else 0.7)
         else:
             key = filled[before].key if how else []
             filled[index] = Filled(key, [widgets[index]], 0.7 if key else 0.5)
     return [*{id(each): each for each in filled.values()}.values()]
+
+
+def _question(option: Segment, free: Sequence[Segment]) -> list[Segment]:
+    """What the options on a line answer, as in: Married? ☐ Yes ☒ No."""
+    before = [x for x in free if x.line == option.line and x.right <= option.left]
+    is_bare = folded(option.text) in _YES_AND_NO
+    return [x for x in before[-1:] if x.asks or is_bare]
 
 
 def _neighbour(
