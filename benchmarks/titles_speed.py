@@ -25,20 +25,27 @@ WRONG_LABELS = 0.04
 VALIDATION_BLOCKS = 1500
 
 
-def time_toc(paths: Sequence[Path]) -> None:
-    """The whole command, start-up included."""
-    print("| File | Pages | Seconds | Pages a second | Peak MB |\n|---|---|---|---|---|")
+def time_toc(paths: Sequence[Path], against: Path | None) -> None:
+    """The whole command, start-up included. `against` is a checkout of another version."""
+    print("| File | Pages | Seconds | Pages a second | Peak MB | Times the other's speed |")
+    print("|---" * 6 + "|")
     for path in paths:
         with pdf.opened(path) as document:
             pages = len(document)
-        command = [sys.executable, "-m", "layoutlm_jax.launch.toc", str(path)]
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            sys.exit(f"toc failed on {path}.")
-        figures = f"{seconds:.1f} | {pages / seconds:.0f} | {usage.ru_maxrss / 1024:.0f}"
+        seconds, megabytes = _run_toc(path, Path(__file__).parents[1])
+        ratio = f"{_run_toc(path, against)[0] / seconds:.2f}" if against else ""
+        figures = f"{seconds:.1f} | {pages / seconds:.0f} | {megabytes:.0f} | {ratio}"
         print(f"| {path.name} | {pages} | {figures} |", flush=True)
+
+
+def _run_toc(path: Path, checkout: Path) -> tuple[float, float]:
+    command = [sys.executable, "-m", "layoutlm_jax.launch.toc", str(path.resolve())]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=checkout)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"toc failed on {path}.")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def time_training(folder: Path) -> None:
@@ -73,9 +80,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("write", "toc", "training"))
     parser.add_argument("paths", nargs="*", type=Path, help="PDFs to time, or to write")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="to compare toc with")
     options = parser.parse_args()
     if options.what == "toc":
-        time_toc(options.paths)
+        time_toc(options.paths, options.against)
     elif options.what == "write":
         for path in options.paths:
             reports.write_report(path, pages=int(path.stem))

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from layoutlm_jax.data_pipelines.titles import house_styles
 from layoutlm_jax.readers.pictures import page_picture
-from layoutlm_jax.titles import contents, reading
+from layoutlm_jax.titles import contents, outline_scores, reading
 from tests import pdf_files
 from tests.pdf_files import text
 
@@ -185,6 +186,14 @@ def test_columns_with_a_narrow_gutter_stay_apart(tmp_path):
         )
     )
     assert [title for title, _ in outline(tmp_path, content)] == ["Aims", "Risks", "Fees", "Tax"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_generated_report_in_any_house_style_gets_its_outline(seed):
+    blocks, truth = house_styles.report(6, seed)
+    counts = outline_scores.count(truth, contents.outline(blocks))
+    assert counts.found == counts.gold
+    assert counts.nested >= 0.9 * counts.gold
 
 
 def test_title_repeated_as_continued_is_listed_once(tmp_path):

@@ -1,16 +1,18 @@
 """A document cut at its titles, and the scores of an outline."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from layoutlm_jax.data_pipelines.synthetic import reports
+from layoutlm_jax.data_pipelines.synthetic import fonts, reports
 from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.launch import toc
+from layoutlm_jax.readers.pictures import page_picture
 from layoutlm_jax.titles import markdown, outline_scores
 from layoutlm_jax.titles.blocks import Entry
 from layoutlm_jax.titles.sections import Section
@@ -57,6 +59,22 @@ def test_run_in_heading_leaves_its_paragraph_as_the_text(tmp_path, capsys):
     content += f"BT /B 10 Tf 72 700 Td (Leases. ) Tj /F 10 Tf ({SHORT}) Tj ET"
     rows = sections_of(pdf_files.write_pdf(tmp_path / "a.pdf", content), capsys)
     assert (rows[1]["title"], rows[1]["text"]) == ("Leases", SHORT)
+
+
+def test_ocr_layer_with_narrow_words_keeps_its_sentences_whole(tmp_path, capsys):
+    lines = [(SHORT, 740 - 14 * row) for row in range(3)]
+    drawn = "".join(pdf_files.text(line, y=y) for line, y in lines)
+    scan = page_picture(pdf_files.write_pdf(tmp_path / "drawn.pdf", drawn), 1, 900).convert("L")
+    layer = "".join(
+        pdf_files.text(
+            f"{found[0]} ", 72 + 10 * fonts.text_width(line[: found.start()], "Helvetica"), y
+        )
+        for line, y in lines
+        for found in re.finditer(r"\S+", line)
+    )
+    content = f"q 600 0 0 800 0 0 cm /X Do Q 3 Tr 75 Tz {layer}"
+    path = pdf_files.write_pdf(tmp_path / "a.pdf", content, objects=[pdf_files.image(scan)])
+    assert [row["text"] for row in sections_of(path, capsys)] == [" ".join([SHORT] * 3)]
 
 
 def test_bookmarks_are_refused_for_a_picture():

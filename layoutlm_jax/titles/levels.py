@@ -196,7 +196,7 @@ def _by_numbers(section: Heading, heading: Heading) -> Iterator[tuple[str, float
     if outermost and not (outer and outer.label.word in OUTERMOST):
         yield "outer_division", -1 if outer else -0.5
         return
-    if outer and outer.next is not None and outer.next > heading.order:
+    if outer and outer.reach > heading.order:
         peers = section.block.listing and section.block.listing == heading.block.listing
         yield "within_series", inner.first > outer.first if inner else not peers
     if inner and inner.previous is not None and inner.previous < section.order:

@@ -18,7 +18,7 @@ WORD_GAP = 1.1
 LABEL_GAP = 9.0
 # A narrower gap parts two columns, if so many words start right after it.
 GUTTER, COLUMN_LINES = 0.7, 6
-BULLET = re.compile(r"[•·▪■□●○◦►➢✓*\-–—\ue000-\uf8ff]")
+BULLET = re.compile(r"[°•·▪■□●○◦►➢✓*\-–—\ue000-\uf8ff]")
 
 
 class Setting(NamedTuple):

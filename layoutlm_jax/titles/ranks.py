@@ -56,17 +56,21 @@ def kinds_of(
         is_word = len(letters(name)) > 2 and letters(name) in vocabulary
         count = sum(map(str.isalpha, name))
         capitals = sum(map(str.isupper, name)) > 0.85 * count and (count > 5 or is_word)
-        indented = place.indent > 0.025 and not (place.centred or member or place.run_in)
-        scheme = member.label.scheme if member else ""
-        layout = (
-            place.centred,
-            indented,
-            place.run_in,
-            block.is_prose and not member and name.endswith("."),
+        kinds.append(
+            Kind(
+                weight=block.weight,
+                size=block.style[1],
+                italic=block.italic,
+                underlined=block.underlined,
+                colour=next((c for c in colours if not colours_differ(c, block.look.colour)), 0),
+                capitals=capitals or (not count and block.all_caps),
+                centred=place.centred,
+                indented=place.indent > 0.025 and not (place.centred or member or place.run_in),
+                run_in=place.run_in,
+                sentence=block.is_prose and not member and name.endswith("."),
+                scheme=member.label.scheme if member else "",
+            )
         )
-        colour = next((c for c in colours if not colours_differ(c, block.look.colour)), 0)
-        face = block.weight, block.style[1], block.italic, block.underlined, colour
-        kinds.append(Kind(*face, capitals or (not count and block.all_caps), *layout, scheme))
     return _without_accidents(kinds, titles, members)
 
 

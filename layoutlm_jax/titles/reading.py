@@ -110,4 +110,4 @@ def _scans(path: PathLike, language: str) -> Iterator[Scan]:
         for page, picture in zip(pages, pictures.frames(path), strict=True):
             yield ocr_styles.measured(ocr_styles.on_paper(page), np.asarray(picture.convert("L")))
     else:
-        yield from (Scan(ocr_styles.on_paper(page), np.zeros(len(page.words))) for page in pages)
+        yield from (ocr_styles.measured(ocr_styles.on_paper(page), None) for page in pages)

@@ -15,6 +15,7 @@ class Member(NamedTuple):
     first: int
     previous: int | None = None
     next: int | None = None
+    reach: int = 0  # The last title that shows it to be open: the next, or one such as 2.1 for 2.
 
 
 def of_titles(titles: Sequence[Block]) -> list[Member | None]:
@@ -23,6 +24,7 @@ def of_titles(titles: Sequence[Block]) -> list[Member | None]:
     members: dict[int, Member] = {}
     # One scheme may be in use at two levels, which then differ in their type.
     latest: dict[str, dict[tuple, int]] = collections.defaultdict(dict)
+    at_position: dict[tuple[int, ...], int] = {}
     for index, (block, label) in enumerate(zip(titles, labels, strict=True)):
         if not label:
             continue
@@ -38,12 +40,19 @@ def of_titles(titles: Sequence[Block]) -> list[Member | None]:
         if open_ends:
             same_face = [end for end in open_ends if titles[end].face == block.face]
             previous = max(open_ends if label.word else same_face or open_ends)
-            members[previous] = members[previous]._replace(next=index)
+            members[previous] = members[previous]._replace(next=index, reach=index)
             members[index] = Member(label, members[previous].first, previous)
             del ends[titles[previous].face]
         else:
             members[index] = Member(label, index)
-        ends[block.face] = index
+        ends[block.face] = at_position[label.position] = index
+        parent = at_position.get(label.position[:-1])
+        if (
+            parent is not None
+            and members[parent].label.scheme != label.scheme
+            and not members[parent].next
+        ):
+            members[parent] = members[parent]._replace(reach=index)
     return [members.get(index) for index in range(len(titles))]
 
 

@@ -11,7 +11,9 @@ CONTINUED = re.compile(
     r"([(\-–—] ?(continued|concluded|cont(['’]d)?\.?|suite|fortsetzung)\)?|,? continued)$",
     re.IGNORECASE,
 )
-PAGE_NUMBER = re.compile(r"(page|seite|p[aá]gina) \d+( ?(of|sur|von|de|di|/) ?\d+)?", re.IGNORECASE)
+PAGE_NUMBER = re.compile(
+    r"(page|seite|p[aá]gina) \d+( ?(of|sur|von|de|di|/) ?\d+)?|\d+ ?\| ?page", re.IGNORECASE
+)
 CAPTION = re.compile(
     r"(table(au)?|tabelle|tabla|fig(ure|ura|\.)?|abbildung|chart|graph(ique)?) [A-Z]?[-.]?\d",
     re.IGNORECASE,
