@@ -28,7 +28,7 @@ from layoutlm_jax.parsing.normalization import Kind
 from layoutlm_jax.readers import formats
 
 # The reader was written with these producers' invoices at hand.
-DEVELOPMENT = ("intarsys", "fnfe")
+DEVELOPMENT = ("intarsys", "fnfe", "mustangproject", "symtrax")
 _AMOUNTS = {"quantity", "unit_price", "amount", "debit_amt", "credit_amt", "balance"}
 _PRESET_NAMES = {
     "invoice": {"description": "name"},

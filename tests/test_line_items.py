@@ -74,6 +74,11 @@ def test_wrapped_cell_has_a_part_for_each_line():
     assert upper[3] <= lower[1] and description.box == [*upper[:3], lower[3]]
 
 
+def test_header_at_the_foot_of_a_page_serves_the_next():
+    header, rows = INVOICE.split("Amount\n")
+    assert cells(typed(header + "Amount", rows), "invoice", "code")[:2] == [("A-1",), ("B-22",)]
+
+
 def test_wrong_amount_fails_its_check_and_loses_confidence():
     document = typed(INVOICE.replace("800.00", "300.00"))
     (failed,) = checks(document, "invoice")
@@ -115,6 +120,11 @@ def test_list_in_a_letter_counts_only_if_it_adds_up():
                                              10.00
         Salz            3       1.50
                                               4.50
+        """,
+        """
+        Amount    Product    Price    Total
+        2.50      Mehl       4.00     10.00
+        3.00      Salz       1.50      4.50
         """,
         """
         Item name: Mehl

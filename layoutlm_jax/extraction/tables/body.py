@@ -160,7 +160,9 @@ class Body:
             worded = any(map(str.isalpha, words)) or not (self._ended or after_foreign_header)
             return dated and worded and self._has_amount(line)
         if self._is_product(line) and not (self._ended and is_sum(line, self._kind)):
-            return not after_foreign_header or frozenset(numbers) in self._shapes
+            is_named = any(x.kind == "text" for x in cells.get("description", ()))
+            is_like = frozenset(numbers) in self._shapes or ("position" in numbers and is_named)
+            return not after_foreign_header or is_like
         if after_foreign_header or self._has_stray_words(cells):
             return False
         if is_sum(line, self._kind):  # An item may be a tax, or have Total in its name.
@@ -171,7 +173,8 @@ class Body:
         factors = len(numbers.keys() & _FACTORS)
         if not numbers.keys() & MONEY:
             apart = all(cells[role][0].apart for role in numbers)
-            return factors > 1 and apart and self._is_named(line)
+            is_note = any(token.text.endswith(":") for token in line.tokens)
+            return factors > 1 and apart and not is_note and self._is_named(line)
         return bool(factors) and self._has_amount(line) and self._is_named(line)
 
     def _has_stray_words(self, cells: Mapping[str, Sequence[Token]]) -> bool:

@@ -138,7 +138,10 @@ def _side_by_side(
 def _sample(stretches: Sequence[Stretch], kind: str) -> list[Line]:
     """Lines that are likely to be rows: the fullest with numbers between a header and a sum."""
     found: list[Line] = []
-    for stretch in (x for x in stretches if x.headed):
+    for stretch in stretches:
+        # A header may stand at the foot of a page, and its first row on the next.
+        if stretch.foreign or (found and not stretch.headed):
+            continue
         own: list[Line] = []
         for line in stretch.lines:
             numbers = [token for token in line.tokens if token.kind == "amount"]

@@ -61,7 +61,7 @@ class Roles:
             role: self._headed(role)[0] for role in ("discount", "tax_rate") if self._headed(role)
         }
 
-        def support(triple: tuple[int, ...]) -> tuple[int, int, int]:
+        def support(triple: tuple[int, ...]) -> tuple[int, ...]:
             places = dict(zip(FACTORS_AND_AMOUNT, triple, strict=True))
             # Net and gross also differ by the tax, so it counts only beside a headed price.
             places |= others if triple[1] in prices else {}
@@ -70,17 +70,23 @@ class Roles:
                 for row in self._numbers
             )
             # Where either could be the quantity, it is the one without cents.
-            return holds, -len(self._with_money(triple[:1])), -triple[2]
+            return holds, triple[1] in prices, -len(self._with_money(triple[:1])), -triple[2]
 
-        triples = itertools.product(
+        as_headed = itertools.product(
             quantities or unknown, prices or [*amounts, *unknown], amounts or [*prices, *unknown]
         )
-        possible = [x for x in triples if len({*x}) == 3 and (x[1] < x[2] or (prices and amounts))]
-        best = max(possible, key=support, default=None)
-        if best and 2 * support(best)[0] >= len(self._rows):
-            self._chosen = dict(zip(FACTORS_AND_AMOUNT, best, strict=True))
-        elif last := amounts or self._with_money(unknown) or prices[bool(quantities) :]:
-            self._chosen["amount"] = (self._with_money(amounts) or last[-1:])[0]
+        # Headings can mislead: some say Amount for the quantity.
+        every = sorted({*quantities, *prices, *amounts, *unknown})[-_MOST_CANDIDATES:]
+        in_any_way = (x for x in itertools.permutations(every, 3) if max(x) == x[2])
+        for triples in (as_headed, in_any_way):
+            possible = (x for x in triples if len({*x}) == 3 and (x[1] < x[2] or x[1] in prices))
+            best = max(possible, key=support, default=None)
+            if best and 2 * support(best)[0] >= len(self._rows):
+                self._chosen = dict(zip(FACTORS_AND_AMOUNT, best, strict=True))
+                return
+        after = [x for x in self._with_money(amounts) if x > max(prices, default=-1)]
+        if last := amounts or self._with_money(unknown) or prices[bool(quantities) :]:
+            self._chosen["amount"] = (after or last[-1:])[0]
 
     def _of_statement(self) -> None:
         if not self._headed("transaction_date"):

@@ -12,7 +12,7 @@ Runs = dict[str, list[list[Token]]]
 
 _NEXT_LINE = 1.75  # The most line heights from one line of a cell to the next.
 _FIRST_COLUMNS = ("transaction_date", "position")
-_CAPTIONED = re.compile(r"^(?:\S+ )?\S*[^\d\s] ?:")
+_CAPTIONED = re.compile(r"^(?!\()(?:\S+ )?\S*[^\d\s] ?:")
 
 
 class Wrapping:
