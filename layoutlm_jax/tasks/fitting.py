@@ -52,7 +52,8 @@ def fit(
     if isinstance(objective, LayoutLMObjective):
         chosen = dataclasses.replace(objective.config, attention_kernel=shape.attention_kernel)
         objective = dataclasses.replace(objective, config=chosen)
-    augmentation = config.data.group_balance, config.data.box_jitter, extras
+    data = config.data
+    augmentation = data.group_balance, data.box_jitter, extras, data.get("scrambled_share", 0.0)
     stream = PageStream(training, batcher, config.train.batch_size, config.seed, 1, *augmentation)
     rows, last_rows = _micro_batch_rows(config, dataclasses.replace(model, config=shape), stream)
     feed = dataclasses.replace(stream, rows_per_device=rows).feed(
