@@ -181,7 +181,7 @@ def test_a_bad_file_costs_its_own_row_and_no_training_library_is_loaded(run, inb
     ]
     assert (len(lines[2]["fields"]), result.returncode) == (4, 1)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "jax" in imported
+    assert "onnxruntime" in imported
     assert not imported & {
         "tensorflow_datasets",
         "grain",

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Container, Sequence
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from layoutlm_jax.document import Document, Run, Structure
 from layoutlm_jax.linking import network
@@ -32,7 +31,7 @@ class Linker:
             return [[run] for run in runs]
         nodes = nodes_of(document, [[run] for run in runs], self.labels, rows)
         graph = graph_of(nodes)
-        chances = softmax(network.logits(self.weights, graph).join, axis=1)
+        chances = _softmax(network.logits(self.weights, graph).join)
         choices, best = chances.argmax(axis=1), chances.max(axis=1)
         after: dict[int, int] = {}
         for node in np.argsort(-best, kind="stable").tolist():
@@ -60,17 +59,22 @@ class Linker:
         graph = graph_of(nodes)
         scores = network.logits(self.weights, graph)
         if links is not None:
-            chances, keys = expit(scores.link), nodes.entities[graph.partners]
+            chances, keys = (1 + np.tanh(scores.link / 2)) / 2, nodes.entities[graph.partners]
             for node, slot in np.argwhere(chances > 0.5):
                 value = int(nodes.entities[node])
                 links.append((int(keys[node, slot]), value, float(chances[node, slot])))
             links.sort()
-        row_of, certainty = _rows(graph, softmax(scores.follow, axis=1))
+        row_of, certainty = _rows(graph, _softmax(scores.follow))
         weighed = [
             [_with_confidence(first, first.span.confidence * certainty[node]), *rest]
             for (first, *rest), node in zip(entities, np.argsort(nodes.entities), strict=True)
         ]
         return Structure(weighed, _grouped(nodes, row_of), links)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """Importing SciPy's would be a quarter of the time that `extract` takes to start."""
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
 
 def _merged(runs: Sequence[Run]) -> list[Run]:
