@@ -26,6 +26,15 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, value in ((_M_TRIM_THRESHOLD, -1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
+        # On a thread of XLA's own, the scraps that aligning a step's scratch memory leaves stay in
+        # that thread's cache. The block then no longer fits its own hole, and the heap grows.
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
+
+
+def return_freed_memory() -> None:
+    """After loading, compiling or saving, which leave holes too small for a step to use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @functools.cache

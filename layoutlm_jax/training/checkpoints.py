@@ -7,7 +7,15 @@ import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
 
+from layoutlm_jax import runtime
 from layoutlm_jax.errors import LayoutLMError
+
+
+class _Lent(np.ndarray):
+    """Orbax copies arrays in case they change during a save. Ours cannot, as we wait for it."""
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.view(np.ndarray)
 
 
 class Checkpoints:
@@ -36,8 +44,10 @@ class Checkpoints:
     def save(self, step: int, tree: Any) -> None:
         # Every device holds the same values, so host arrays describe the state in full.
         tree = jax.device_get(tree)
+        runtime.return_freed_memory()
         if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
             raise self.diverged(step)
+        tree = jax.tree.map(lambda x: x.view(_Lent) if isinstance(x, np.ndarray) else x, tree)
         try:
             self._manager.save(step, args=ocp.args.StandardSave(tree), force=True)
         except (OSError, ValueError) as error:
@@ -46,6 +56,7 @@ class Checkpoints:
                 f"Could not save step {step} in {self._manager.directory}: {cause}\n"
                 f"{self._kept()} If the disk is full, make room and run the same command again."
             ) from error
+        runtime.return_freed_memory()
 
     def diverged(self, step: int) -> LayoutLMError:
         return LayoutLMError(

@@ -4,8 +4,9 @@ Packing gives each host its own number of micro-batches. So devices add up gradi
 meet once an update, when every host is sure to arrive.
 """
 
+import concurrent.futures
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -15,11 +16,13 @@ import optax
 from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from layoutlm_jax import runtime
 from layoutlm_jax.training.optimizer import Recipe, adamw
 from layoutlm_jax.training.rates import rate_factors
 from layoutlm_jax.training.task import Objective, Params, Update, WeightedSum
 
 _AXIS = "devices"
+_COMPILERS = 3  # Each takes about 400 MB.
 
 
 class State(NamedTuple):
@@ -86,6 +89,7 @@ class Trainer:
         self._seed, self._has_peers = seed, jax.process_count() > 1
         self._programs = programs(objective, recipe, jax.local_devices(), self._has_peers)
         self._compiled: dict[Any, Any] = {}
+        runtime.return_freed_memory()
         self.load(state)
         self._sums = _placed(empty_sums(state.params, local_devices()), _AXIS)
         self._axis = _placed(np.zeros(local_devices(), np.float32), _AXIS)
@@ -102,19 +106,29 @@ class Trainer:
 
     def start(self, update: Update, step: int, rate: float, flags: Sequence[int] = (0,)) -> Running:
         """Queues the step's input and work. `flags` reach the other hosts with the gradients."""
-        programs, (index, _) = self._programs, host()
-        working = self._call(programs.working_copy, self.state.params, self._axis)
+        programs, (index, _), scalar = self._programs, host(), np.float32(rate)
         devices = index * local_devices() + np.arange(local_devices())
-        for number, batch in enumerate(update.micro_batches):
-            counters = np.array([(self._seed, step, number, d) for d in devices], np.uint32)
-            shapes = tuple((leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(batch))
-            self._sums = self._call(
-                programs.accumulate, self._sums, working, batch, counters, shapes=shapes
-            )
+        working = self._working_copy()
+        inputs = [
+            (working, batch, np.array([(self._seed, step, number, d) for d in devices], np.uint32))
+            for number, batch in enumerate(update.micro_batches)
+        ]
+        shapes = [
+            tuple((leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(batch))
+            for batch in update.micro_batches
+        ]
+        calls = {
+            (programs.accumulate, shape): (self._sums, *each)
+            for shape, each in zip(shapes, inputs, strict=True)
+        }
+        if not self._has_peers:
+            calls[programs.apply, ()] = self.state, self._sums, scalar
+        self._compile(calls)
+        for shape, each in zip(shapes, inputs, strict=True):
+            self._sums = self._compiled[programs.accumulate, shape](self._sums, *each)
             if jax.default_backend() == "cpu":
                 # A CPU gains nothing by running ahead, and each queued call holds scratch memory.
                 jax.block_until_ready(self._sums.loss)
-        scalar = np.float32(rate)
         if not self._has_peers:
             self.state, self._sums, measures = self._call(
                 programs.apply, self.state, self._sums, scalar
@@ -125,11 +139,28 @@ class Trainer:
         self.state, _, measures = self._call(programs.apply, self.state, vector, scalar)
         return Running(*jax.copy_to_host_async((measures, agreed)))
 
-    def _call(self, program: Any, *arguments: Any, shapes: tuple[Any, ...] = ()) -> Any:
-        """Compiled ahead, since pmap itself goes over every weight in Python on each call."""
-        if (program, shapes) not in self._compiled:
-            self._compiled[program, shapes] = program.lower(*arguments).compile()
-        return self._compiled[program, shapes](*arguments)
+    def _working_copy(self) -> Params:
+        changed = self._call(self._programs.working_copy, self.state.params, self._axis)
+        return jax.tree.map(
+            lambda old, new: old if new is None else new, self.state.params, changed
+        )
+
+    def _call(self, program: Any, *arguments: Any) -> Any:
+        self._compile({(program, ()): arguments})
+        return self._compiled[program, ()](*arguments)
+
+    def _compile(self, calls: Mapping[tuple[Any, Any], Sequence[Any]]) -> None:
+        """Ahead, since pmap itself goes over every weight in Python on each call.
+
+        Compiling keeps about one core busy, so several programs are compiled side by side.
+        """
+        if not (new := [key for key in calls if key not in self._compiled]):
+            return
+        runtime.return_freed_memory()
+        with concurrent.futures.ThreadPoolExecutor(_COMPILERS) as pool:
+            jobs = {key: pool.submit(key[0].lower(*calls[key]).compile) for key in new}
+        self._compiled |= {key: job.result() for key, job in jobs.items()}
+        runtime.return_freed_memory()
 
 
 def _placed(tree: Any, *axes: str) -> Any:
@@ -157,7 +188,9 @@ def _programs(
     optimizer = adamw(weight_decay)
 
     def working_copy(params: Params, _: jax.Array) -> Params:
-        return objective.working_copy(params)
+        """None for a weight that serves as it is, since a result would be a copy."""
+        working = objective.working_copy(params)
+        return jax.tree.map(lambda old, new: None if new is old else new, params, working)
 
     def loss_of(params: Params, batch: Any, key: jax.Array) -> WeightedSum:
         # So the backward pass ends above the frozen layers, and clipping does not count them.
