@@ -1,19 +1,21 @@
 """Times us, transformers and ONNX Runtime in turn on the same PAYSLIPS pages, and prints tables.
 
-Example: python -m benchmarks.speed --student=runs/payslips_student/model > speed.md
+Example: python -m benchmarks.speed --parts inference --models best-int8 > speed.md
 """
 
 import argparse
 import dataclasses
+import os
 import statistics
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from benchmarks.speed import arithmetic, ours, peers
-from benchmarks.speed.turns import Contestant, new_process, take_turns
+from benchmarks.speed.ours_extracting import tagger as our_tagger
+from benchmarks.speed.turns import Contestant, Work, new_process, take_turns
 from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines import records
 from layoutlm_jax.data_pipelines.batching import Example, MaskingBatcher, TaggingBatcher
@@ -27,7 +29,9 @@ from layoutlm_jax.training.objectives import IGNORED, MaskedLM, Tagging
 from layoutlm_jax.training.optimizer import Recipe
 
 PARTS = ("tagging", "masked_lm", "inference")
-BATCH = 16
+PRECISIONS = ("int8", "float32")
+BATCH, ALONE = 16, 8
+_BULK = ", a window a core"
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -38,30 +42,28 @@ def main(arguments: Sequence[str]) -> None:
     add("--batches", type=int, default=3, help=f"of {BATCH} pages")
     add("--dtype", choices=["bfloat16", "float32"], help="default: the faster one here")
     add("--peer-rows", type=int, default=2, help="windows in a micro-batch of transformers")
-    add("--student", metavar="DIR", help="a model to time beside the deepest one")
+    add("--precisions", nargs="+", choices=PRECISIONS, default=PRECISIONS, help="of inference")
+    add("--models", nargs="+", default=[], metavar="DIR", help="to time beside the deepest one")
     options = parser.parse_args(arguments)
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     options.dtype = options.dtype or runtime.fastest_dtype()
 
     source = records.pages(config_files.load("payslips").data, "train")
     chosen = np.random.default_rng(0).permutation(len(source))[: options.batches * BATCH]
     pages = [source[index].pages[0] for index in chosen]
-    rate = arithmetic.matmul_rate(options.dtype)
-    print(
-        f"{len(pages)} pages. This machine multiplies {options.dtype} at {rate / 1e9:.0f} GFLOP/s."
-    )
+    print(f"{len(pages)} pages.")
     if tasks := [part for part in options.parts if part != "inference"]:
+        rate = arithmetic.matmul_rate(options.dtype)
+        print(f"This machine multiplies {options.dtype} at {rate / 1e9:.0f} GFLOP/s.")
         _header(
             "Training", "Pages a second", "Ours is", "Of the matmul rate", "Memory", "First step"
         )
         for task in tasks:
             _training(task, pages, rate, options)
     if "inference" in options.parts:
-        _header(
-            *("Inference", "Layers", "ms a page, alone", "Pages a second", "Ours is"),
-            *("Of the matmul rate", "Memory", "First page"),
-        )
+        _header("Inference", "Layers", "ms a page, alone", "Pages a second", "Ratio", "Memory")
         for layers in options.layers:
-            _inference(layers, pages, rate, options)
+            _inference(layers, pages, options)
 
 
 def _training(task: str, pages: Sequence[Page], rate: float, options: argparse.Namespace) -> None:
@@ -98,43 +100,47 @@ def _training(task: str, pages: Sequence[Page], rate: float, options: argparse.N
         )
 
 
-def _inference(
-    layers: int, pages: Sequence[Page], rate: float, options: argparse.Namespace
-) -> None:
-    # A batch's pages one by one, for latency. Then all in batches, for throughput.
-    inputs: list[Sequence[Page]] = [[page] for page in pages[:BATCH]]
-    inputs += [pages[start : start + BATCH] for start in range(0, len(pages), BATCH)]
+def _inference(layers: int, pages: Sequence[Page], options: argparse.Namespace) -> None:
+    """Pages one by one give the latency, and batches the throughput.
+
+    All who run on ONNX Runtime get the better of two ways to use the cores. Ratios are to row one.
+    """
+    alone: list[Sequence[Page]] = [[page] for page in pages[:ALONE]]
+    batches = [pages[start : start + BATCH] for start in range(0, len(pages), BATCH)]
     with tempfile.TemporaryDirectory() as folder:
-        model = _saved("tagging", layers, options.dtype, folder)
+        _saved("tagging", layers, options.dtype, folder)
         with new_process() as process:
             process.submit(peers.export, folder).result()
-        contestants = {
-            "Ours": Contestant(partial(ours.tagger, folder, options.dtype), inputs, True)
-        }
-        for dtype in ("float32", "bfloat16"):
-            make = partial(peers.tagger, folder, dtype, options.peer_rows)
-            contestants[f"transformers, {dtype}"] = Contestant(make, inputs)
-        for kind in ("float32", "int8"):
-            make = partial(peers.onnx_tagger, folder, f"{kind}.onnx")
-            contestants[f"ONNX Runtime, {kind}"] = Contestant(make, inputs)
-        if options.student and layers == max(options.layers):
-            make = partial(ours.tagger, options.student, options.dtype)
-            contestants["The student"] = Contestant(make, inputs, compiles=True)
+        on_onnx: dict[str, Callable[..., Work]] = {}
+        for precision in options.precisions:
+            ours.export(folder, precision)
+            peer = partial(peers.onnx_tagger, folder, f"{precision}.onnx")
+            on_onnx[f"transformers on ONNX Runtime, {precision}"] = peer
+            on_onnx[f"Ours, {precision}"] = partial(our_tagger, f"{folder}/{precision}")
+        others = options.models if layers == max(options.layers) else ()
+        on_onnx |= {model: partial(our_tagger, model) for model in others}
+        contestants = {}
+        for name, make in on_onnx.items():
+            contestants[name] = Contestant(partial(make, in_bulk=False), alone + batches)
+            contestants[name + _BULK] = Contestant(partial(make, in_bulk=True), alone[:1] + batches)
+        if "float32" in options.precisions:
+            make = partial(peers.tagger, folder, options.dtype, options.peer_rows)
+            contestants[f"transformers, {options.dtype}"] = Contestant(make, alone + batches)
+        if options.dtype == "bfloat16":
+            make = partial(our_tagger, folder, options.dtype)
+            contestants["Ours on JAX, bfloat16"] = Contestant(make, alone + batches, compiles=True)
         results = take_turns(contestants)
 
-    windows = (w for page in pages for w in model.pipeline.windows(page, model.tokenizer))
-    flops = arithmetic.forward_flops(model.config, [len(window.tokens) for window in windows])
-    for name, result in results.items():
-        seconds, is_student = sum(result.seconds[BATCH:]), name == "The student"
+    speeds = {name: len(pages) / sum(x.seconds[-len(batches) :]) for name, x in results.items()}
+    speeds = {name: max(speeds[name], speeds.get(name + _BULK, 0)) for name in speeds}
+    for name in (name for name in results if not name.endswith(_BULK)):
         _row(
             name,
-            "" if is_student else str(layers),
-            f"{1000 * statistics.mean(result.seconds[:BATCH]):.0f}",
-            f"{len(pages) / seconds:.1f}",
-            "" if is_student else f"{seconds / sum(results['Ours'].seconds[BATCH:]):.2f}x",
-            "" if is_student or "int8" in name else f"{flops / seconds / rate:.0%}",
-            f"{result.gigabytes:.1f} GB",
-            f"{result.first_seconds:.0f} s",
+            "" if name in others else str(layers),
+            f"{1000 * statistics.mean(results[name].seconds[: len(alone)]):.0f}",
+            f"{speeds[name]:.1f}",
+            f"{speeds[name] / next(iter(speeds.values())):.2f}x",
+            f"{results[name].gigabytes:.1f} GB",
         )
 
 

@@ -1,12 +1,13 @@
-"""Our side of the benchmark: the code that `train` and `extract` run."""
+"""Our side of the benchmark: the code that `train` and `export` run."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from benchmarks.speed.turns import Work
 from layoutlm_jax import runtime
 from layoutlm_jax.data_pipelines.batching import Batcher, Example
 from layoutlm_jax.data_pipelines.feed import micro_batches
-from layoutlm_jax.document import Document, Page
+from layoutlm_jax.inference import exporting
 from layoutlm_jax.inference.saved_model import SavedModel
 from layoutlm_jax.training import parallel
 from layoutlm_jax.training.objectives import LayoutLMObjective
@@ -15,6 +16,7 @@ from layoutlm_jax.training.task import Update
 
 
 def trainer(folder: str, objective: LayoutLMObjective, batcher: Batcher, recipe: Recipe) -> Work:
+    runtime.keep_freed_memory()
     state = parallel.initial_state(SavedModel.load(folder).params, recipe)
     trainer = parallel.Trainer(state, objective, recipe, seed=0)
     rows = runtime.rows_per_device(recipe.batch_size) * parallel.local_devices()
@@ -27,10 +29,6 @@ def trainer(folder: str, objective: LayoutLMObjective, batcher: Batcher, recipe:
     return step
 
 
-def tagger(folder: str, dtype: str) -> Work:
-    model = SavedModel.load(folder).tagger(dtype)
-
-    def tag(pages: Sequence[Page]) -> object:
-        return list(model.log_probabilities([Document("", pages)]))
-
-    return tag
+def export(folder: str, precision: str) -> None:
+    (target := Path(folder, precision)).mkdir()
+    exporting.write_model(SavedModel.load(folder), target, precision)

@@ -1,18 +1,20 @@
 """transformers and ONNX Runtime, set up for speed. Both use our encoding of the pages."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.speed.turns import Work
-from layoutlm_jax.data_pipelines.batching import Example
 from layoutlm_jax.document import Page
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.encoding.windows import Window
 from layoutlm_jax.inference.pipeline import PipelineConfig
-from layoutlm_jax.training.objectives import IGNORED
+from layoutlm_jax.readers.prefetch import cores
+
+Example = tuple[Window, np.ndarray]
 
 
 def trainer(folder: str, dtype: str, rows: int, compiled: bool) -> Work:
@@ -23,10 +25,10 @@ def trainer(folder: str, dtype: str, rows: int, compiled: bool) -> Work:
     optimizer = torch.optim.AdamW(model.parameters(), 5e-5, fused=True)
 
     def step(examples: Sequence[Example]) -> object:
-        counted = sum(int((targets != IGNORED).sum()) for _, targets in examples)
+        counted = sum(int((targets >= 0).sum()) for _, targets in examples)
         for part in _by_length(examples, rows):
-            labels = _padded([targets.ravel() for _, targets in part], IGNORED, model.device)
-            labels[labels == IGNORED] = -100
+            labels = _padded([targets.ravel() for _, targets in part], -1, model.device)
+            labels[labels < 0] = -100
             with torch.autocast(model.device.type, torch.bfloat16, dtype == "bfloat16"):
                 loss = model(*_inputs([window for window, _ in part], model), labels=labels).loss
             (loss * (labels >= 0).sum() / counted).backward()
@@ -51,22 +53,24 @@ def tagger(folder: str, dtype: str, rows: int) -> Work:
     return tag
 
 
-def onnx_tagger(folder: str, name: str) -> Work:
-    """A window at a time, which needs neither padding nor a mask."""
+def onnx_tagger(folder: str, name: str, in_bulk: bool) -> Work:
+    """A window at a time, which needs neither padding nor a mask. `in_bulk`, one on each core."""
     import onnxruntime
 
-    session = onnxruntime.InferenceSession(Path(folder, name), providers=["CPUExecutionProvider"])
-    tokenizer = Tokenizer.load(folder)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1 if in_bulk else cores()
+    session = onnxruntime.InferenceSession(Path(folder, name), options, ["CPUExecutionProvider"])
+    tokenizer, pool = Tokenizer.load(folder), ThreadPoolExecutor(cores() if in_bulk else 1)
 
     def run(window: Window) -> object:
         ids, boxes = (array[None].astype(np.int64) for array in (window.tokens, window.boxes))
         return session.run(None, {"input_ids": ids, "bbox": boxes})
 
-    return lambda pages: list(map(run, _windows(pages, tokenizer)))
+    return lambda pages: list(pool.map(run, _windows(pages, tokenizer)))
 
 
 def export(folder: str) -> None:
-    """Writes float32.onnx and int8.onnx, as docs/serving.md does."""
+    """Writes float32.onnx and int8.onnx, with PyTorch's exporter and ONNX Runtime's quantizer."""
     import torch
     from onnxruntime.quantization import quantize_dynamic
 

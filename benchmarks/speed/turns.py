@@ -57,6 +57,8 @@ def take_turns(contestants: Mapping[str, Contestant]) -> dict[str, Result]:
 
 
 def new_process() -> concurrent.futures.Executor:
+    """With the malloc settings of `runtime.keep_freed_memory`, but without importing JAX."""
+    os.environ.update(MALLOC_TRIM_THRESHOLD_=str(2**40), MALLOC_MMAP_MAX_="0", MALLOC_ARENA_MAX="1")
     return concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
@@ -64,13 +66,9 @@ _work: list[Work] = []
 
 
 def _start(cache: str) -> None:
-    """Everyone gets our malloc pipeline and an empty compilation cache."""
-    os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache
+    """Everyone gets an empty compilation cache."""
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["LAYOUTLM_JAX_CACHE"] = cache
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-
-    from layoutlm_jax import runtime
-
-    runtime.keep_freed_memory()
 
 
 def _make(make: Callable[[], Work]) -> None:

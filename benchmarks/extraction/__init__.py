@@ -1,0 +1,1 @@
+"""The whole `extract` command: its time, its memory, and the scores of an exported model."""
