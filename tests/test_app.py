@@ -122,12 +122,14 @@ def test_the_whole_loop_from_an_empty_folder(visit, tmp_path):
         expect(page.locator("#queue")).not_to_contain_text("Waiting")
         page.locator("#queue").get_by_text("1.pdf").click()
         expect(page.locator("#name")).to_have_text("1.pdf")
-        for _ in paths:
-            name = page.locator("#name").inner_text()
+        queued = page.locator("#queue .unsure span, #queue .clear span").all_inner_texts()
+        start = queued.index("1.pdf")
+        for name in [*queued[start:], *queued[:start]]:
+            expect(page.locator("#name")).to_have_text(name)
             expect(value(page, "Total")).to_have_value(f"1{name[0]}.50")
             value(page, "Ledger key").fill(f"00{name[0]}-7")
             press(page, "Control+Enter")
-            expect(page.locator("#name").filter(visible=True, has_text=name)).to_have_count(0)
+            expect(page.locator("#queue")).not_to_contain_text(name)
 
         new = served.add(client, served.invoice(tmp_path / "5.pdf", "005-7", "15.50"))
         assert "ledger_key" not in new["slots"][""]

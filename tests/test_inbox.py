@@ -15,9 +15,11 @@ from tests.served import add, app_on, invoice, until
 
 # Stands in for `layoutlm-jax train`: its model is the table that it was given.
 TRAIN = """
-import shutil, sys
+import shutil, sys, time
 flags = dict(flag.split("=", 1) for flag in sys.argv[1:])
-if "FAIL" in open(flags["--config.data.dir"] + "/values.csv").read():
+table = open(flags["--config.data.dir"] + "/values.csv").read()
+time.sleep(600 * ("WAIT" in table))
+if "FAIL" in table:
     sys.exit("error: No value was found.")
 shutil.copytree(flags["--config.data.dir"], flags["--workdir"] + "/model")
 """
@@ -114,13 +116,14 @@ def test_values_are_typed_or_picked_and_checked_at_once(client, document):
 def test_rows_are_added_moved_and_deleted_and_all_can_be_undone(client, document):
     first, second = document["rows"]
     changes = [
-        change(client, document, "row", place="row-new", index=1),
+        change(client, document, "row", place="row-new", index=1, new=True),
         change(client, document, place="row-new", label="price", text="5"),
         change(client, document, "row", place=first, index=2),
         change(client, document, "row", place=second, index=None),
     ]
     assert changes[-1]["rows"] == ["row-new", first]
     assert changes[-1]["checks"][0]["detail"] == "15.00 against 30.00"
+    change(client, document, "row", place=second, index=0, status=409)
     for each in reversed(changes):
         now = change(client, document, "undo", change=each["change"])
     assert (now["rows"], now["slots"]) == (document["rows"], document["slots"])
@@ -193,7 +196,7 @@ def test_models_are_compared_on_documents_that_neither_saw(client, store, tmp_pa
     def approved(number, payee="Larkfield"):
         document = add(client, invoice(tmp_path / f"{number}.pdf", number))
         now = change(client, document, label="payee", text=payee)
-        change(client, document, "approve", seen=now["version"])
+        return change(client, document, "approve", seen=now["version"])
 
     def unseen(model, numbers):
         table = (store / f"models/{model['id']}/values.csv").read_text()
@@ -213,7 +216,12 @@ def test_models_are_compared_on_documents_that_neither_saw(client, store, tmp_pa
     assert (second["comparison"]["old"], second["documents"]) == ("Model 1", 7)
     assert unseen(first, numbers[:4]) < unseen(second, numbers) <= unseen(first, numbers)
 
-    approved("N-9", payee="FAIL")
+    document = approved("N-9", payee="WAIT")
+    client.post("/api/training")
+    assert client.post("/api/training").status_code == 409
+    client.delete("/api/training")
+    assert client.get("/api/status").json()["training"]["stage"] == ""
+    change(client, document, label="payee", text="FAIL", seen=document["version"] - 1)
     assert trained() == second
     assert client.get("/api/status").json()["training"]["error"] == "No value was found."
 

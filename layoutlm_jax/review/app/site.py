@@ -12,7 +12,7 @@ from layoutlm_jax.review.inbox.documents import MissingError
 from layoutlm_jax.review.inbox.edits import ConflictError
 from layoutlm_jax.review.inbox.originals import FullError
 from layoutlm_jax.review.service import guard
-from layoutlm_jax.review.service.api import json_response
+from layoutlm_jax.review.service.api import TOKEN, json_response
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
@@ -50,8 +50,8 @@ def add_to(app: FastAPI, desk: Desk | str, access: guard.Access) -> None:
         )
 
     app.state.desk = desk
-    app.include_router(document_routes.router)
-    app.include_router(setup_routes.router)
+    app.include_router(document_routes.router, dependencies=[TOKEN])
+    app.include_router(setup_routes.router, dependencies=[TOKEN])
     for kind in (*_STATUSES, sqlite3.OperationalError, OSError):
         app.add_exception_handler(kind, _refusal)
 

@@ -85,7 +85,7 @@ class Content(pydantic.BaseModel):
             shown[place] = {
                 label: self._as_kind(slot, label, schema.kind(label))
                 for label, slot in slots.items()
-                if slot is not None
+                if slot and (slot.fields or slot.by)
             }
         return shown
 

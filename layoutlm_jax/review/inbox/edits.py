@@ -34,11 +34,12 @@ class SetValue(pydantic.BaseModel):
 
 
 class PlaceRow(pydantic.BaseModel):
-    """Adds or moves a row. With no `index`, it is deleted."""
+    """Moves a row, or adds a `new` one. With no `index`, it is deleted."""
 
     action: Literal["row"]
     place: str = pydantic.Field(pattern=r"^row-[a-z0-9]{1,32}$")
     index: Number | None
+    new: bool = False
     seen: Number = pydantic.Field(0, description="The document's version")
 
 
@@ -81,7 +82,7 @@ class Editor:
         if isinstance(edit, SetValue):
             return self._set(edit)
         if isinstance(edit, PlaceRow):
-            return self._place_row(edit.place, edit.index, edit.seen)
+            return self._place_row(edit.place, edit.index, edit.seen, edit.new)
         if isinstance(edit, Undo):
             return self._undo(self.change(edit.change))
         if edit.action == "approve" and edit.seen != self.version:
@@ -124,12 +125,12 @@ class Editor:
         self.content.own_links |= place in (self.content.links or ())
         return Change("set", place, label, _plain(old), _plain(new))
 
-    def _place_row(self, place: str, index: int | None, seen: int) -> Change:
+    def _place_row(self, place: str, index: int | None, seen: int, new: bool) -> Change:
         rows, cells = self.content.rows, self.content.slots.setdefault(place, {})
         before = rows.index(place) if place in rows else None
         if not self.schema.rows:
             raise LayoutLMError("No field is a column of the rows. Define one first.")
-        if index is None and before is None:
+        if before is None and (index is None or not new):
             raise ConflictError("Meanwhile, this row was deleted or read anew.")
         if index is None and (unseen := [x.by for x in cells.values() if x.version > seen]):
             raise ConflictError(f"Meanwhile, {unseen[0]} changed this row. Look at it again.")
@@ -153,7 +154,8 @@ class Editor:
         if change.action == "row":
             cells = self.content.slots.get(place, {}).values()
             theirs = [slot.version for slot in cells if slot.by not in ("", self.who)]
-            return self._place_row(place, change.before, 0 if theirs else self.version)
+            seen = 0 if theirs else self.version
+            return self._place_row(place, change.before, seen, new=change.after is None)
         if change.action == "approve":
             return self._approve(self.who if change.before else "")
         raise LayoutLMError("Only a person's edit can be undone.")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from rapidfuzz import fuzz
 
 from layoutlm_jax.document import Page, Span
 from layoutlm_jax.errors import LayoutLMError
@@ -22,6 +23,7 @@ from layoutlm_jax.review.inbox.content import Slot, with_other_reading
 _NOWHERE = [0, 0, 0, 0]
 _EXAMPLES = {"amount": "1234.56", "date": "2024-12-31", "text": "a word"}
 _MOST_WORDS = 30
+_LIKE_A_CORRECTION = 75  # Percent alike: the same words, with a slip mended.
 
 Words = Sequence[tuple[Page, int]]
 
@@ -37,6 +39,8 @@ def typed(text: str, label: str, old: Slot, page: Page, conventions: Conventions
         field = Field(label, piece, "", 1.0, page.number, _NOWHERE)
         if len(places := list(itertools.islice(_places_of(piece, page), 2))) == 1:
             field = dataclasses.replace(_field(label, places[0]), text=piece)
+        elif len(old.fields) == 1 and fuzz.ratio(piece, old.text) >= _LIKE_A_CORRECTION:
+            field = dataclasses.replace(old.fields[0], text=piece, confidence=1.0, mark="")
         # The app shows 1.250 for one and a quarter, so that is what it means when it is typed back.
         is_plain = old.kind == "amount" and re.fullmatch(r"-?(?:0|[1-9]\d*)\.\d+", piece, re.ASCII)
         _add(slot, field, [piece] if is_plain else possible_values(piece, old.kind, conventions))

@@ -6,6 +6,7 @@ import dataclasses
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import threading
@@ -16,7 +17,6 @@ from typing import Any
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.file_extractor import FileExtractor
-from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.files import cache_dir
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.review.inbox import comparison
@@ -28,7 +28,7 @@ from layoutlm_jax.review.service.batcher import Batcher
 
 FEWEST = 3
 _TEST_SHARE = 0.2
-_NICENESS = 10  # Reviewing goes on meanwhile.
+_NICENESS = 5  # Reviewing goes on meanwhile.
 
 Files = Mapping[int, str]  # By document.
 
@@ -63,8 +63,8 @@ class Trainer:
         """Stops the training, if there is one."""
         with self._lock:
             self._stopped = True
-            if self._process:
-                self._process.kill()
+            if self._process and self._process.poll() is None:
+                os.killpg(self._process.pid, signal.SIGKILL)  # With the processes that read for it.
         if self._thread.is_alive():
             self._thread.join()
 
@@ -140,6 +140,7 @@ class Trainer:
                 text=True,
                 errors="replace",
                 env=os.environ | {"LAYOUTLM_JAX_CACHE": str(cache)},
+                start_new_session=True,
             )
         with process:
             with contextlib.suppress(OSError):
@@ -164,7 +165,7 @@ class Trainer:
             count += 1
             path = self._database.files / test[document]
             for side, extractor in ((0, old.extractor), (2, new)):
-                found: Extraction = self._batcher.submit(extractor, path, approved.file).result()[0]
+                found = self._batcher.submit(extractor, path, approved.file).result()[0]
                 counts = comparison.tally(approved, found, documents.labels, documents.schema)
                 for label, (right, total) in counts.items():
                     totals[label][side] += right

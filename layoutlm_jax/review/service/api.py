@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import pydantic
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from layoutlm_jax import __version__
@@ -38,6 +39,8 @@ class Refusal(pydantic.BaseModel):
     file: str | None = None
 
 
+# Only for the description: the guard checks it.
+TOKEN = Depends(HTTPBearer(auto_error=False, description=f"${guard.TOKEN_VARIABLE}, if it is set"))
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": Refusal, "description": description}
     for status, description in {
@@ -66,7 +69,9 @@ def create(
         """Answers once the model is loaded, and needs no token."""
         return {"status": "ok", "version": __version__}
 
-    @app.post("/extract", response_model=Result | list[Result], responses=_REFUSALS)
+    @app.post(
+        "/extract", response_model=Result | list[Result], responses=_REFUSALS, dependencies=[TOKEN]
+    )
     async def extract(
         upload: uploads.Upload,
         per_page: Annotated[bool, Query(description="A list, with a result for each page")] = False,

@@ -75,6 +75,7 @@ export function update(input) {
     if (input === document.activeElement) input.select();
   }
   input.className = `value ${standing(input.target)} ${isActive(input.target) ? "active" : ""}`;
+  input.title = slot?.printed ? `On the page: ${slot.printed}` : "";
   input.setAttribute("aria-invalid", Boolean(draft?.error));
 }
 

@@ -110,6 +110,7 @@ export async function commit(target, { words, page } = {}) {
 
 export function set(target, text, options) {
   type(target, text);
+  emit("document");
   return commit(target, options);
 }
 
@@ -120,15 +121,16 @@ export function insist(target) {
   return commit(target);
 }
 
-export function placeRow(place, index) {
+export function placeRow(place, index, isNew = false) {
   const saved = () => newRows.delete(place);
-  return send((seen) => ({ action: "row", place, index, seen }), { saved }).catch(report);
+  const edit = { action: "row", place, index, new: isNew };
+  return send((seen) => ({ ...edit, seen }), { saved }).catch(report);
 }
 
 export function addRow(place, index) {
   newRows.set(place, { id: state.open.id, index });
   present(state.open);
-  placeRow(place, index).finally(() => newRows.delete(place));
+  placeRow(place, index, true).finally(() => newRows.delete(place));
 }
 
 export function approve(action) {

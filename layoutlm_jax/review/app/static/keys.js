@@ -7,7 +7,7 @@ import * as pages from "./pages.js";
 import { approve, markAbsent, takeOffer } from "./panel.js";
 import { startCursor } from "./picking.js";
 import { step } from "./queue.js";
-import { addRow, deleteRow, moveRow } from "./rows.js";
+import { addRow, deleteRow, moveRow, showAllColumns } from "./rows.js";
 import { state } from "./state.js";
 
 // Those with no action belong to the inputs.
@@ -22,6 +22,7 @@ const KEYS = [
   ["Undo, redo", { "Ctrl+Z": edits.undo, "Ctrl+Shift+Z": edits.redo }],
   ["Add a row, delete the row", { "Alt+R": addRow, "Alt+Shift+R": () => deleteRow() }],
   ["Move the row", { "Alt+Shift+Down": () => moveRow(1), "Alt+Shift+Up": () => moveRow(-1) }],
+  ["Show the empty columns", { "Alt+C": showAllColumns }],
   ["Approve, and open the next document", { "Ctrl+Enter": approve }],
   ["The next or previous document", { "Alt+Down": () => leave(1), "Alt+Up": () => leave(-1) }],
   ["Scroll", { PageDown: () => pages.scroll(1), PageUp: () => pages.scroll(-1) }],

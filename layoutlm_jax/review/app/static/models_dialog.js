@@ -40,8 +40,10 @@ async function showModels() {
   const stop = button("Stop", act("DELETE", "training"));
 
   const card = (number, name, details) => {
+    const remove = button("Delete for good", act("DELETE", `models/${number}`), "danger");
+    const ask = ({ target }) => (target.replaceWith(remove), remove.focus());
     const choices = [
-      number > 0 && button("Delete", act("DELETE", `models/${number}`), ""),
+      number > 0 && button("Delete", ask, ""),
       button(`Use ${name.toLowerCase()}`, act("POST", `models/${number}/use`)),
     ];
     const inUse = number === state.status.model.number && h("span", { class: "tag" }, "In use");

@@ -7,7 +7,7 @@ import { following, moveOn } from "./queue.js";
 import { drawRows } from "./rows.js";
 import { emit, on, slotAt, state } from "./state.js";
 
-const MOST_PROBLEMS = 6;
+const MOST_PROBLEMS = 20;
 let shown = null;
 let isLeaving = false;
 
@@ -15,18 +15,23 @@ function field(target, name, index) {
   const input = cell(target, { id: `value-${index}`, "aria-describedby": `remark-${index}` });
   const remark = h("span", { id: `remark-${index}` });
   const absent = iconButton("absent", `Mark ${name} as absent`, () => markAbsent(target), { tabindex: -1 });
-  const head = h("div", { class: "caption" }, h("label", { for: input.id }, name), remark);
+  const head = h("label", { for: input.id }, name);
   const notes = h("div");
-  const element = h("div", { class: "field" }, head, input, absent, notes);
+  const element = h("div", { class: "field" }, head, input, remark, absent, notes);
   return Object.assign(element, { parts: { input, remark, notes } });
 }
 
-export const markAbsent = (target) => target && edits.set(target, "");
+export function markAbsent(target) {
+  if (!target) return;
+  edits.set(target, "");
+  focus(cellAt(target));
+}
 
 function drawFields(view) {
   const defined = state.status.definitions.fields;
   const own = defined.filter((each) => !each.in_rows);
   const keys = view.links.map((place) => [place, view.slots[place].key.printed]);
+  $("fields").className = keys.length ? "with-links" : "";
   redraw($("fields"), [view.id, defined, keys], () => [
     own.map(({ label }, index) => field({ place: "", label }, caption(label), index)),
     keys.length > 0 && own.length > 0 && h("h3", {}, "Captions and answers"),
@@ -40,9 +45,9 @@ function drawFields(view) {
     const { input, remark, notes } = parts;
     const [slot, draft] = [slotAt(input.target), edits.draftAt(input.target)];
     input.placeholder = slot?.by ? "Absent" : "Not found";
-    const printed = slot?.printed !== slot?.text && `“${slot.printed}”`;
-    const source = slot && (slot.by || `${Math.floor(100 * slot.confidence)}%`);
-    remark.textContent = [printed, source].filter(Boolean).join(" · ");
+    const sureness = slot && `${Math.floor(100 * slot.confidence)}%`;
+    redraw(remark, [slot?.by, sureness], () => (slot?.by ? icon("tick") : sureness));
+    remark.title = slot?.by ? `Set by ${slot.by}` : slot ? `The model is ${sureness} sure` : "";
     redraw(notes, draft?.error, () => draft?.error && note(draft));
   }
 }
@@ -61,7 +66,8 @@ function problem({ title, detail, offer, row }) {
   const action = offer && `Set ${caption(offer.label).toLowerCase()}${where} to ${offer.value}`;
   const text = row && !detail.startsWith("row ") ? `row ${row}: ${detail}` : detail;
   const parts = [h("b", {}, title), h("span", {}, withWholeDates(text.replace(/; it holds if .*/, "")))];
-  return h("li", {}, icon("cross"), h("div", {}, parts, offer && button(action, () => takeOffer(offer))));
+  const take = offer && button(action, () => (takeOffer(offer), enter()));
+  return h("li", {}, icon("cross"), h("div", {}, parts, take));
 }
 
 function drawChecks({ id, checks, warnings }) {

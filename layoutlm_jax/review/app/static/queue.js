@@ -34,7 +34,9 @@ export async function load({ pinned = true } = {}) {
   if (turn !== asked) return false;
   $("more").hidden = items.length < queue.limit;
   // An edit changes a document's rank, but the one in hand must not jump about.
-  const [before, now] = [queue.items, items].map((list) => list.findIndex(isChosen));
+  const ids = new Set(items.map((item) => item.id));
+  const staying = queue.items.filter((item) => ids.has(item.id));
+  const [before, now] = [staying, items].map((list) => list.findIndex(isChosen));
   if (pinned && before >= 0 && now >= 0) items.splice(before, 0, ...items.splice(now, 1));
   queue.items = items;
   draw();

@@ -1,11 +1,14 @@
 // The table of line items.
 
 import { cell, cellAt, focus, note, save } from "./cells.js";
-import { $, caption, h, iconButton, redraw } from "./dom.js";
+import { $, caption, counted, h, iconButton, redraw } from "./dom.js";
 import * as edits from "./edits.js";
-import { state } from "./state.js";
+import { emit, state } from "./state.js";
 
-const columns = () => state.status.definitions.fields.filter((field) => field.in_rows);
+const defined = () => state.status.definitions.fields.filter((field) => field.in_rows);
+// The columns with a value in this document. One that is emptied stays, so that nothing moves.
+let used = { id: null, labels: new Set(), all: false };
+const columns = () => defined().filter(({ label }) => used.all || used.labels.has(label));
 const activeIndex = () => state.open?.rows?.indexOf(state.active?.place) ?? -1;
 
 export function addRow() {
@@ -45,7 +48,24 @@ function row(place, index) {
   return h("tr", {}, h("th", { scope: "row" }, number), cells, h("td", {}, tools));
 }
 
+function chooseColumns(view) {
+  if (used.id !== view.id) used = { id: view.id, labels: new Set(), all: false };
+  view.rows.flatMap((place) => Object.keys(view.slots[place])).forEach((x) => used.labels.add(x));
+  used.all ||= !columns().length && view.rows.length > 0;
+  const hidden = defined().length - columns().length;
+  $("all-columns").hidden = !hidden || !view.rows.length;
+  $("all-columns").textContent = `Show ${counted(hidden, "empty column")}`;
+}
+
+export function showAllColumns() {
+  used.all = true;
+  emit("document");
+  emit("enter");
+}
+
 export function drawRows(view) {
+  chooseColumns(view);
+  $("row-table").hidden = !view.rows.length;
   const headings = columns().map(({ label, kind }) => h("th", { class: kind }, caption(label)));
   redraw($("row-table"), [view.id, columns(), view.rows], () => [
     h("thead", {}, h("tr", {}, h("th", { "aria-label": "Row" }), headings, h("th", { "aria-label": "Tools" }))),
@@ -63,9 +83,10 @@ function fitColumns(view) {
   columns().forEach(({ label }, index) => {
     const lengths = view.rows.map((place) => view.slots[place][label]?.text.length ?? 0);
     const longest = lengths.reduce((one, other) => Math.max(one, other), 3);
-    headings[index].style.minWidth = `calc(${Math.min(longest, 24) * 1.1}ch + 20px)`;
+    headings[index].style.minWidth = `calc(${Math.min(longest, 26) * 1.1}ch + 20px)`;
     headings[index].style.width = `calc(${Math.min(longest, 60) * 1.1}ch + 20px)`;
   });
 }
 
 $("add-row").onclick = addRow;
+$("all-columns").onclick = showAllColumns;

@@ -28,7 +28,7 @@ export function standing(target) {
   const row = state.open.rows.indexOf(target.place) + 1;
   const concerns = (check) =>
     check.passed === false && (check.row ?? 0) === row && check.labels.includes(target.label);
-  if (state.open.checks.some(concerns)) return "failed";
+  if ((slot || !row) && state.open.checks.some(concerns)) return "failed";
   if (slot?.by) return "theirs";
   return slot?.confidence < DOUBTFUL_BELOW && state.open.state !== "approved" ? "doubtful" : "";
 }
