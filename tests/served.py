@@ -9,7 +9,7 @@ from unittest import mock
 from benchmarks.service.running import settle
 from layoutlm_jax.extraction.checks import value_checks
 from layoutlm_jax.extraction.file_extractor import FileExtractor
-from layoutlm_jax.extraction.result import Extraction, Field, Row
+from layoutlm_jax.extraction.result import Extraction, Field, Link, Row
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.readers import formats
 from layoutlm_jax.review.app import desk, site
@@ -76,7 +76,8 @@ class ByCaption(FileExtractor):
             if word == "Item":
                 rows.append(Row([field("item", index + 1), field("price", index + 2)]))
         checks = value_checks(fields, rows, self.schema)
-        return Extraction(document.id, fields, checks, document=document, rows=rows)
+        links = [Link(field("key", 0), field("answer", 1), 0.9)] if "linked" in page.words else None
+        return Extraction(document.id, fields, checks, document=document, rows=rows, links=links)
 
 
 @contextlib.contextmanager

@@ -129,6 +129,14 @@ def test_rows_are_added_moved_and_deleted_and_all_can_be_undone(client, document
     assert (now["rows"], now["slots"]) == (document["rows"], document["slots"])
 
 
+def test_a_links_value_is_corrected_and_stays_so(client, tmp_path):
+    document = add(client, invoice(tmp_path / "form.pdf", number="linked"))
+    change(client, document, place=document["links"][0], label="value", text="N-1")
+    client.post("/api/models/0/use")
+    settle(client)
+    assert client.get("/api/export?format=links&view=all").text.endswith("Number,N-1,1.0000\n")
+
+
 def test_two_people_lose_nothing(client, document):
     row = document["rows"][0]
     mine = change(client, document, label="number", text="A-2")

@@ -62,6 +62,13 @@ def test_cells_have_their_types_and_rows_a_sheet_of_their_own():
     assert book["links"][1] == ("März.pdf", "Name", "Ada", 0.75)
 
 
+def test_a_forms_dates_and_amounts_have_their_types():
+    texts = ("2024-03-01", "2024-99-01", "12.50", "012.50")
+    links = [Link(*fields(key="a", answer=text), 1) for text in texts]
+    values = [row[2] for row in sheets(Extraction("a", links=links))["links"][1:]]
+    assert values == [datetime.datetime(2024, 3, 1), "2024-99-01", 12.5, "012.50"]
+
+
 @pytest.mark.parametrize(
     ("label", "value"), [("total", "12345678901234567.89"), ("issued", "1899-12-31")]
 )

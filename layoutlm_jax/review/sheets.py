@@ -1,6 +1,7 @@
 """An extraction as records of three tables: its values, its line items and its links."""
 
 import collections
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ from layoutlm_jax.readers.table import column_name
 
 BETWEEN_VALUES = " | "
 OUR_HEADINGS = ("file", "filename", "file_name", "page", *NOTES)
+_AS_READ = {
+    "date": re.compile(r"\d{4}-\d\d-\d\d", re.ASCII),
+    "amount": re.compile(r"-?(?:0|[1-9]\d*)\.\d\d", re.ASCII),
+}
 
 Cell = tuple[str, str]  # Its kind, which is text, amount or date, and its content.
 
@@ -57,8 +62,10 @@ class Sheets(NamedTuple):
 
     def _links(self, extraction: Extraction) -> Iterator[list[Cell]]:
         for link in extraction.links or ():
-            key, value = self._cell([link.key]), self._cell([link.value])
-            yield [key, value, _confidence(link.confidence)]
+            kind, text = self._cell([link.value])
+            # A form's labels have no declared kind, but its dates and amounts were read as such.
+            kind = next((x for x in _AS_READ if _AS_READ[x].fullmatch(link.value.value)), kind)
+            yield [self._cell([link.key]), (kind, text), _confidence(link.confidence)]
 
     def _cells(self, fields: Sequence[Field], labels: Sequence[str]) -> list[Cell]:
         return [self._cell([x for x in fields if x.label == label]) for label in labels]

@@ -1,6 +1,7 @@
 """One self-contained HTML page on which people check fields against the pages they came from."""
 
 import base64
+import collections
 import functools
 import io
 import tempfile
@@ -45,6 +46,7 @@ class Drawing(NamedTuple):
 
     page: Page
     picture: str
+    boxes: Sequence[tuple[Mark, Sequence[int], str]]  # Each with the tag that stands beside it.
 
     @property
     def aspect(self) -> float:
@@ -102,7 +104,8 @@ def _write(sections: Iterable[Section], title: str, doubtful_are: str, output: I
 
 
 def extraction_section(extraction: Extraction) -> Section:
-    marks = list(map(_mark, extraction.fields))
+    linked = [link.value for link in extraction.links or ()]
+    marks = [_mark(field) for field in extraction.fields if field not in linked]
     tables = [table for table in (_line_items(extraction), _links(extraction)) if table.rows]
     confidence = lowest_confidence(extraction)
     outcomes = {True: "passed", False: "failed", None: "skipped"}
@@ -120,7 +123,10 @@ def extraction_section(extraction: Extraction) -> Section:
         status = ""
     name = f"{extraction.file}, page {extraction.page}" if extraction.page else extraction.file
     pages = extraction.document.pages if extraction.document else ()
-    drawings = (Drawing(page, _picture(extraction.file, page)) for page in pages)
+    boxes = _boxes(marks, tables)
+    drawings = (
+        Drawing(page, _picture(extraction.file, page), boxes[page.number]) for page in pages
+    )
     troubles = (extraction.error, extraction.failed_checks, extraction.warnings)
     rank = (*(not trouble for trouble in troubles), confidence)
     text = _macros().section(name, status, marks, notes, drawings, tables)
@@ -169,11 +175,25 @@ def _links(extraction: Extraction) -> Table:
     return Table(("key", "value"), rows)
 
 
+def _boxes(marks: Sequence[Mark], tables: Sequence[Table]) -> dict[int, list]:
+    """By page. A field is tagged with its number, and a row once, at its end."""
+    groups = [(str(number), [mark]) for number, mark in enumerate(marks, 1)]
+    rows = (row for table in tables for row in table.rows)
+    groups += [(tag, [mark for cell in cells for mark in cell]) for tag, _, cells in rows]
+    by_page = collections.defaultdict(list)
+    for tag, own in groups:
+        for mark in own:
+            for index, (page, box) in enumerate(mark.places):
+                by_page[page].append((mark, box, tag if mark is own[-1] and not index else ""))
+    return by_page
+
+
 def _comparison_section(document: Document) -> Section:
     marks = [mark for page in document.pages for mark in _verdicts(page)]
     mistakes = sum(mark.doubtful for mark in marks)
     status = f"{mistakes} wrong or missed" if mistakes else ""
-    drawings = (Drawing(page, "") for page in document.pages)
+    boxes = _boxes(marks, ())
+    drawings = (Drawing(page, "", boxes[page.number]) for page in document.pages)
     name = document.page_id(document.pages[0]) if document.pages else document.id
     return Section((-mistakes,), bool(status), _macros().section(name, status, marks, [], drawings))
 

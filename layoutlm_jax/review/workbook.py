@@ -15,7 +15,7 @@ from layoutlm_jax.review.sheets import Cell, Sheets
 MAX_ROWS = 1_048_576
 _MAX_CHARACTERS = 32_767
 _MAX_DIGITS = 15  # A spreadsheet rounds away any more.
-_FIRST_DAY = "1900-03-01"  # Spreadsheets disagree about earlier ones.
+_FIRST_DAY = datetime.date(1900, 3, 1)  # Spreadsheets disagree about earlier ones.
 _NUMBER = re.compile(r"-?([0-9]+)(?:\.([0-9]+))?")
 
 Records = Mapping[str, Sequence[Sequence[Cell]]]  # One document's, by sheet.
@@ -73,8 +73,7 @@ class _Sheet:
         if number and len("".join(number.groups("")).lstrip("0")) <= _MAX_DIGITS:
             code = f"0.{'0' * len(number[2] or '')}".removesuffix(".")
             self._sheet.write_number(self._row, column, float(text), self._format(code))
-        elif kind == "date" and text >= _FIRST_DAY:
-            day = datetime.date.fromisoformat(text)
+        elif kind == "date" and (day := _day(text)):
             self._sheet.write_datetime(self._row, column, day, self._format("yyyy-mm-dd"))
         elif text:
             self._write_text(column, text, self._format("@"))
@@ -86,3 +85,11 @@ class _Sheet:
             self._sheet.write_rich_string(self._row, column, text[0], text[1], text[2:], style)
         else:
             self._sheet.write_string(self._row, column, text, style)
+
+
+def _day(text: str) -> datetime.date | None:
+    try:
+        day = datetime.date.fromisoformat(text)
+    except ValueError:
+        return None
+    return day if day >= _FIRST_DAY else None

@@ -43,6 +43,8 @@ def serve(
     """`options` are those of `load`."""
     # Taken out, so that no process that we start has it.
     access = Access(host, os.environ.pop(TOKEN_VARIABLE, "").strip(), allow_host)
+    if not 0 <= port < 2**16:
+        raise LayoutLMError(f"--port={port}: choose one from 0 to {2**16 - 1}.")
     if not 0 < timeout <= 86_400:
         raise LayoutLMError(f"--timeout={timeout:g}: give seconds, above 0 and up to 86400.")
     if watch and not (watched := Path(watch).expanduser().resolve()).is_dir():
@@ -78,9 +80,9 @@ def _bound(host: str, port: int) -> socket.socket:
         listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind((host, port))
-    except (OSError, OverflowError) as error:
+    except OSError as error:
         raise LayoutLMError(
-            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}. "
+            f"Cannot listen on {host}, port {port}: {error.strerror}. "
             "Choose another --port or --host."
         ) from error
     return listener

@@ -99,6 +99,8 @@ class Content(pydantic.BaseModel):
         rows = [*map(Row, cells)]
         pairs = ([*shown[x]["key"].fields, *shown[x]["value"].fields] for x in self.links or ())
         links = [Link(pair[0], pair[1], pair[1].confidence) for pair in pairs if len(pair) == 2]
+        if not labels:  # A form's fields are the values of its links.
+            fields = [link.value for link in links]
         absent = {label for label, slot in shown[TOP].items() if slot.by and not slot.fields}
         required = tuple(label for label in schema.required if label not in absent)
         checks = value_checks(fields, rows, dataclasses.replace(schema, required=required))

@@ -49,7 +49,8 @@ class Models:
         definitions = Definitions.model_validate(settings.get("definitions", {}))
         self.in_use = InUse(*settings.get("in_use", ()))._replace(definitions=definitions)
         self._flags = settings.get("flags")
-        model = model and os.fspath(absolute(model))
+        if model and absolute(model).exists():  # Or else it is a name on the hub.
+            model = os.fspath(absolute(model))
         if (model or fields) and (flags := [model, _versions(model), fields]) != self._flags:
             self._flags = flags
             self._begin(InUse(0, model, fields, fields))

@@ -57,7 +57,9 @@ def standing(extraction: Extraction, approved_by: str) -> tuple[State, float, st
     if not (extraction.fields or extraction.rows or extraction.links):
         return State.UNSURE, confidence, "No values yet"
     if confidence < DOUBTFUL_BELOW:
-        return State.UNSURE, confidence, f"A value is only {confidence:.0%} sure"
+        fields = [*extraction.fields, *(field for row in extraction.rows for field in row.fields)]
+        label = next((x.label for x in fields if x.confidence == confidence), "a value")
+        return State.UNSURE, confidence, f"{_spoken(label)} is only {confidence:.0%} sure"
     return State.CLEAR, confidence, "Nothing stands out"
 
 
@@ -65,8 +67,12 @@ def title(failed: Check) -> str:
     """A check is named for what should hold, which reads as if it did."""
     for ending, fault in _FAULTS.items():
         if failed.name.endswith(ending):
-            return f"{failed.name.removesuffix(ending).replace('_', ' ').capitalize()} {fault}"
+            return f"{_spoken(failed.name.removesuffix(ending))} {fault}"
     return f"Does not hold: {failed.name}"
+
+
+def _spoken(label: str) -> str:
+    return label.replace("_", " ").capitalize()
 
 
 def searchable(text: str) -> str:

@@ -30,7 +30,7 @@ export function markAbsent(target) {
 function drawFields(view) {
   const defined = state.status.definitions.fields;
   const own = defined.filter((each) => !each.in_rows);
-  const keys = view.links.map((place) => [place, view.slots[place].key.printed]);
+  const keys = view.links.map((place) => [place, view.slots[place].key.text]);
   $("fields").className = keys.length ? "with-links" : "";
   redraw($("fields"), [view.id, defined, keys], () => [
     own.map(({ label }, index) => field({ place: "", label }, caption(label), index)),
@@ -45,7 +45,7 @@ function drawFields(view) {
     const { input, remark, notes } = parts;
     const [slot, draft] = [slotAt(input.target), edits.draftAt(input.target)];
     input.placeholder = slot?.by ? "Absent" : "Not found";
-    const sureness = slot && `${Math.floor(100 * slot.confidence)}%`;
+    const sureness = slot && `${Math.round(100 * slot.confidence)}%`;
     redraw(remark, [slot?.by, sureness], () => (slot?.by ? icon("tick") : sureness));
     remark.title = slot?.by ? `Set by ${slot.by}` : slot ? `The model is ${sureness} sure` : "";
     redraw(notes, draft?.error, () => draft?.error && note(draft));
