@@ -15,7 +15,12 @@ export function focus(input) {
 }
 
 export function cell(target, attributes) {
-  const input = h("input", { class: "value", autocomplete: "off", spellcheck: "false", ...attributes });
+  const input = h("input", {
+    class: "value",
+    autocomplete: "off",
+    spellcheck: "false",
+    ...attributes,
+  });
   const id = state.open.id;
   input.target = target;
   input.onfocus = () => {
@@ -74,9 +79,15 @@ export function update(input) {
     input.value = text;
     if (input === document.activeElement) input.select();
   }
-  input.className = `value ${standing(input.target)} ${isActive(input.target) ? "active" : ""}`;
-  input.title = slot?.printed ? `On the page: ${slot.printed}` : "";
-  input.setAttribute("aria-invalid", Boolean(draft?.error));
+  const attributes = {
+    class: `value ${standing(input.target)} ${isActive(input.target) ? "active" : ""}`,
+    title: slot?.printed ? `On the page: ${slot.printed}` : "",
+    "aria-invalid": String(Boolean(draft?.error)),
+  };
+  // A long table has thousands of inputs, and each one that is touched is styled anew.
+  for (const [name, value] of Object.entries(attributes)) {
+    if (input.getAttribute(name) !== value) input.setAttribute(name, value);
+  }
 }
 
 /** Why a draft is not saved, and the ways out. */

@@ -26,11 +26,20 @@ function exportValues() {
   };
   const first = counts.approved ? "approved" : "all";
   const choice = (view, text) => {
-    const attributes = { type: "radio", name: "view", checked: view === first, onchange: () => offer(view) };
+    const attributes = {
+      type: "radio",
+      name: "view",
+      checked: view === first,
+      onchange: () => offer(view),
+    };
     return h("label", {}, h("input", attributes), ` ${text} (${counts[view].toLocaleString()})`);
   };
   const choices = [choice("approved", "Approved documents"), choice("all", "All that were read")];
-  fill(body, h("div", { class: "line", role: "radiogroup", "aria-label": "Documents" }, choices), links);
+  fill(
+    body,
+    h("div", { class: "line", role: "radiogroup", "aria-label": "Documents" }, choices),
+    links,
+  );
   offer(first);
   element.showModal();
 }
@@ -55,7 +64,13 @@ async function showHistory() {
   await attempt(async () => {
     const changes = await call("GET", `documents/${state.open.id}/changes`);
     const cells = (change) => [when(change.at), change.who, described(change)];
-    const rows = changes.map((change) => h("tr", {}, cells(change).map((text) => h("td", {}, text))));
+    const rows = changes.map((change) =>
+      h(
+        "tr",
+        {},
+        cells(change).map((text) => h("td", {}, text)),
+      ),
+    );
     const headings = ["When", "Who", "What"].map((text) => h("th", {}, text));
     fill(body, h("table", { class: "ruled history" }, h("tr", {}, headings), rows));
   })();

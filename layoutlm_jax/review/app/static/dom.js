@@ -21,13 +21,18 @@ export const h = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const icon = (name) => svg("svg", { "aria-hidden": true }, svg("use", { href: `#i-${name}` }));
+export const icon = (name) =>
+  svg("svg", { "aria-hidden": true }, svg("use", { href: `#i-${name}` }));
 
 export const button = (text, onclick, style = "outlined") =>
   h("button", { type: "button", class: style, onclick }, text);
 
 export const iconButton = (name, label, onclick, attributes = {}) =>
-  h("button", { class: "icon", "aria-label": label, title: label, onclick, ...attributes }, icon(name));
+  h(
+    "button",
+    { class: "icon", "aria-label": label, title: label, onclick, ...attributes },
+    icon(name),
+  );
 
 const drawn = new WeakMap();
 
@@ -46,7 +51,8 @@ export function caption(label) {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
 export const when = (time) =>
   new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
@@ -68,7 +74,12 @@ export function notify(text, { action, stay = false } = {}) {
 export function dialog(title, { closeText = "Close" } = {}) {
   const body = h("div", { class: "body" });
   const error = h("p", { class: "bad", role: "alert" });
-  const footer = h("footer", {}, error, button(closeText, () => element.close()));
+  const footer = h(
+    "footer",
+    {},
+    error,
+    button(closeText, () => element.close()),
+  );
   const element = h("dialog", { "aria-label": title }, h("h2", {}, title), body, footer);
   element.addEventListener("close", () => element.remove());
   document.body.append(element);

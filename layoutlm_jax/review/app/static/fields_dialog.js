@@ -15,9 +15,18 @@ function menu(names, value, attributes = {}) {
 
 function row({ label = "", kind = "text", in_rows = false, required = false }, isKept) {
   const controls = {
-    label: h("input", { "aria-label": "Name", value: caption(label), readonly: isKept, maxlength: 200 }),
+    label: h("input", {
+      "aria-label": "Name",
+      value: caption(label),
+      readonly: isKept,
+      maxlength: 200,
+    }),
     kind: menu(KINDS, kind, { "aria-label": "Type" }),
-    in_rows: h("input", { type: "checkbox", "aria-label": "A column of the rows", checked: in_rows }),
+    in_rows: h("input", {
+      type: "checkbox",
+      "aria-label": "A column of the rows",
+      checked: in_rows,
+    }),
     required: h("input", { type: "checkbox", "aria-label": "Required", checked: required }),
   };
   const raise = iconButton("up", "Move the field up", () => {
@@ -25,7 +34,11 @@ function row({ label = "", kind = "text", in_rows = false, required = false }, i
     raise.focus();
   });
   const tools = [raise, iconButton("bin", "Remove the field", () => element.remove())];
-  const element = h("tr", {}, [...Object.values(controls), ...tools].map((x) => h("td", {}, x)));
+  const element = h(
+    "tr",
+    {},
+    [...Object.values(controls), ...tools].map((x) => h("td", {}, x)),
+  );
   element.read = () => ({
     label: isKept ? label : controls.label.value.trim(),
     kind: controls.kind.value,
@@ -42,10 +55,16 @@ function defineFields() {
   const rows = h("tbody");
   const placeholder = "subtotal + tax = total\nsum(amount) = subtotal\ndate <= due date";
   const rules = h("textarea", { id: "rules", rows: 4, spellcheck: "false", placeholder });
-  const [order, mark] = [menu(ORDERS, definitions.date_order), menu(MARKS, definitions.negative_mark)];
+  const [order, mark] = [
+    menu(ORDERS, definitions.date_order),
+    menu(MARKS, definitions.negative_mark),
+  ];
 
   const showAll = (given) => {
-    fill(rows, given.fields.length ? given.fields.map((field) => row(field, true)) : row({}, false));
+    fill(
+      rows,
+      given.fields.length ? given.fields.map((field) => row(field, true)) : row({}, false),
+    );
     rules.value = given.rules.join("\n");
   };
   const startFrom = (name) =>
@@ -69,7 +88,8 @@ function defineFields() {
   const advice = byName
     ? "Name each field as the documents caption it, and it is looked for with no training."
     : "The model finds a new field once you have filled it in on some documents and trained.";
-  const approved = counts.approved > 0 && " Approved documents keep their values, and lack new fields.";
+  const approved =
+    counts.approved > 0 && " Approved documents keep their values, and lack new fields.";
   const presets = PRESETS.map((name) => button(caption(name), startFrom(name)));
   const headings = ["Name", "Type", "In rows", "Required"].map((text) => h("th", {}, text));
   fill(
@@ -79,7 +99,12 @@ function defineFields() {
     h("table", {}, h("thead", {}, h("tr", {}, headings)), rows),
     h("div", {}, button([icon("plus"), "Add a field"], add)),
     h("div", {}, h("label", { for: "rules" }, "Checks, one a line"), rules),
-    h("div", { class: "line" }, h("label", {}, "Dates ", order), h("label", {}, "CR and DR ", mark)),
+    h(
+      "div",
+      { class: "line" },
+      h("label", {}, "Dates ", order),
+      h("label", {}, "CR and DR ", mark),
+    ),
   );
   footer.append(button("Save", save, "primary"));
   showAll(definitions);

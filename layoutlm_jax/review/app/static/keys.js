@@ -41,18 +41,26 @@ function leave(by) {
 
 function chord(event) {
   // With Option, a Mac reports the sign that the key would type, so its place stands in.
-  const key = /^[\x21-\x7e]$|^\w\w/.test(event.key) && event.key !== "Dead" ? event.key : event.code;
+  const key =
+    /^[\x21-\x7e]$|^\w\w/.test(event.key) && event.key !== "Dead" ? event.key : event.code;
   const name = SIGNS[key] ?? key.replace(/^(Key|Arrow)/, "").replace("Equal", "Plus");
   const shift = event.shiftKey && name !== "Plus";
-  const held = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", shift && "Shift"];
+  const held = [
+    (event.ctrlKey || event.metaKey) && "Ctrl",
+    event.altKey && "Alt",
+    shift && "Shift",
+  ];
   return [...held.filter(Boolean), name.length === 1 ? name.toUpperCase() : name].join("+");
 }
 
 function showKeys() {
   const { element, body } = dialog("Keys");
   const keys = (actions) => Object.keys(actions).map((name) => [h("kbd", {}, name), " "]);
-  const rows = KEYS.map(([text, actions]) => h("tr", {}, h("td", {}, text), h("td", {}, keys(actions))));
-  const advice = "Click a word or drag over several to set the chosen value. Shift adds more words.";
+  const rows = KEYS.map(([text, actions]) =>
+    h("tr", {}, h("td", {}, text), h("td", {}, keys(actions))),
+  );
+  const advice =
+    "Click a word or drag over several to set the chosen value. Shift adds more words.";
   fill(body, h("p", { class: "quiet" }, advice), h("table", { class: "ruled" }, rows));
   element.showModal();
 }

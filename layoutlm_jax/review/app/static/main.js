@@ -62,10 +62,15 @@ function drawActivity() {
   );
   $("reviewer").placeholder = reviewer ?? "";
   $("watching").hidden = !watching;
-  redraw($("watching"), watching, () => watching && [
-    `Watching ${watching.folder}`,
-    watching.troubles.map((text) => h("p", { class: "bad" }, text)),
-  ]);
+  redraw(
+    $("watching"),
+    watching,
+    () =>
+      watching && [
+        `Watching ${watching.folder}`,
+        watching.troubles.map((text) => h("p", { class: "bad" }, text)),
+      ],
+  );
 }
 
 /** A title, a sentence, and buttons of which the first is the next step. */
@@ -78,20 +83,28 @@ function emptyState() {
     const text = `Say which values you need, and then drop your documents here. ${privacy}`;
     return ["Start with your fields", text, press("Define the fields", "open-fields"), add];
   }
-  if (!counts.all) return ["Drop documents here", `PDFs, scans, photos or a folder. ${privacy}`, add];
+  if (!counts.all)
+    return ["Drop documents here", `PDFs, scans, photos or a folder. ${privacy}`, add];
   if (counts.waiting) return ["Reading your documents", "The doubtful ones will come first."];
   if (counts.open > counts.unreadable) {
     const showAll = () => (($("search").value = ""), filter("open"));
     return ["Nothing here", "Other documents are waiting for review.", ["Show them", showAll]];
   }
   const text = `${counted(counts.approved, "document")} approved. Export the values, or let a model learn from them.`;
-  return ["All reviewed", text, press("Export the values", "open-export"), press("Train a model", "open-models")];
+  return [
+    "All reviewed",
+    text,
+    press("Export the values", "open-export"),
+    press("Train a model", "open-models"),
+  ];
 }
 
 function drawEmpty() {
   $("empty").hidden = Boolean(state.open);
   const [title, text, ...actions] = emptyState();
-  const buttons = actions.map(([name, run], index) => button(name, run, index ? "outlined" : "primary"));
+  const buttons = actions.map(([name, run], index) =>
+    button(name, run, index ? "outlined" : "primary"),
+  );
   redraw($("empty"), [title, text], () => [
     h("h2", {}, title),
     h("p", {}, text),

@@ -22,7 +22,11 @@ function scoreRow({ label, old, new: now }, tag = "span") {
 }
 
 function comparison(id, { old, documents, scores }) {
-  const all = { label: "all", old: sum(scores.map((x) => x.old)), new: sum(scores.map((x) => x.new)) };
+  const all = {
+    label: "all",
+    old: sum(scores.map((x) => x.old)),
+    new: sum(scores.map((x) => x.new)),
+  };
   const headings = [old, `Model ${id}`].map((name) => h("th", { class: "number" }, name));
   const tested = `Right, on ${counted(documents, "held-out document")}`;
   const rows = [scoreRow(all, "b"), scores.map((score) => scoreRow(score))];
@@ -60,7 +64,10 @@ async function showModels() {
     const { training, counts, model } = state.status;
     const lacking = counts.approved < training.fewest && `; training needs ${training.fewest}`;
     const idle = `${counted(counts.approved, "document")} approved${lacking || ""}.`;
-    fill(progress, training.stage ? `${training.stage} (${training.seconds} s)` : training.error || idle);
+    fill(
+      progress,
+      training.stage ? `${training.stage} (${training.seconds} s)` : training.error || idle,
+    );
     progress.className = training.error ? "bad" : "";
     start.disabled = Boolean(training.stage || lacking);
     stop.hidden = !training.stage;
@@ -69,7 +76,12 @@ async function showModels() {
   const advice =
     "A model learns from the approved documents. A fifth of them are held out of every training, " +
     "to compare on. Nothing changes until you switch, and people's values stay as they are.";
-  fill(body, h("p", { class: "quiet" }, advice), h("div", { class: "line" }, progress, stop, start), list);
+  fill(
+    body,
+    h("p", { class: "quiet" }, advice),
+    h("div", { class: "line" }, progress, stop, start),
+    list,
+  );
   element.addEventListener("close", () => (draw = null));
   await attempt(draw)();
   element.showModal();

@@ -13,7 +13,8 @@ let zoom = ZOOMS.includes(+localStorage.zoom) ? +localStorage.zoom : 1;
 export const pages = new Map();
 
 const nearness = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => (entry.isIntersecting ? paint : blank)(entry.target.page)),
+  (entries) =>
+    entries.forEach((entry) => (entry.isIntersecting ? paint : blank)(entry.target.page)),
   { root: scroller, rootMargin: "150% 0px" },
 );
 
@@ -46,7 +47,12 @@ async function paint(page) {
   if (page.painted === src) return;
   page.painted = src;
   const picture = page.hasPicture && (ahead.get(src) ?? h("img", { src }));
-  const decoded = picture && (await picture.decode().then(() => true, () => false));
+  const decoded =
+    picture &&
+    (await picture.decode().then(
+      () => true,
+      () => false,
+    ));
   if (decoded) picture.alt = `Page ${page.number}`;
   const paper = decoded ? picture : typeset(await loading);
   if (page.painted !== src) return;
@@ -66,7 +72,11 @@ function typeset({ words, boxes, width, height }) {
     const [left, top, right, bottom] = boxes[index];
     const size = Math.min((bottom - top) * tall * 1.1, (2.2 * (right - left)) / (word.length || 1));
     const fit = { textLength: right - left, lengthAdjust: "spacingAndGlyphs" };
-    return svg("text", { x: left, y: ((top + bottom) / 2) * tall, "font-size": size, ...fit }, word);
+    return svg(
+      "text",
+      { x: left, y: ((top + bottom) / 2) * tall, "font-size": size, ...fit },
+      word,
+    );
   });
   return svg("svg", { viewBox: `0 0 ${GRID} ${GRID * tall}` }, texts);
 }

@@ -5,7 +5,7 @@ import { $, button, caption, h, icon, iconButton, redraw } from "./dom.js";
 import * as edits from "./edits.js";
 import { following, moveOn } from "./queue.js";
 import { drawRows } from "./rows.js";
-import { emit, on, slotAt, state } from "./state.js";
+import { emit, on, placeOf, slotAt, state } from "./state.js";
 
 const MOST_PROBLEMS = 20;
 let shown = null;
@@ -14,7 +14,9 @@ let isLeaving = false;
 function field(target, name, index) {
   const input = cell(target, { id: `value-${index}`, "aria-describedby": `remark-${index}` });
   const remark = h("span", { id: `remark-${index}` });
-  const absent = iconButton("absent", `Mark ${name} as absent`, () => markAbsent(target), { tabindex: -1 });
+  const absent = iconButton("absent", `Mark ${name} as absent`, () => markAbsent(target), {
+    tabindex: -1,
+  });
   const head = h("label", { for: input.id }, name);
   const notes = h("div");
   const element = h("div", { class: "field" }, head, input, remark, absent, notes);
@@ -36,10 +38,16 @@ function drawFields(view) {
     own.map(({ label }, index) => field({ place: "", label }, caption(label), index)),
     keys.length > 0 && own.length > 0 && h("h3", {}, "Captions and answers"),
     keys.map(([place, name]) => field({ place, label: "value" }, name, place)),
-    !defined.length && !keys.length && [
-      h("p", { class: "quiet" }, "Say which values you need from each document."),
-      h("p", {}, h("br"), button("Define the fields", () => $("open-fields").click(), "primary")),
-    ],
+    !defined.length &&
+      !keys.length && [
+        h("p", { class: "quiet" }, "Say which values you need from each document."),
+        h(
+          "p",
+          {},
+          h("br"),
+          button("Define the fields", () => $("open-fields").click(), "primary"),
+        ),
+      ],
   ]);
   for (const { parts } of $("fields").querySelectorAll(".field")) {
     const { input, remark, notes } = parts;
@@ -52,8 +60,6 @@ function drawFields(view) {
   }
 }
 
-const placeOf = (row) => (row ? state.open.rows[row - 1] : "");
-
 export function takeOffer(offer = state.open?.checks?.find((check) => check.offer)?.offer) {
   if (offer) edits.set({ place: placeOf(offer.row), label: offer.label }, offer.value);
 }
@@ -61,13 +67,18 @@ export function takeOffer(offer = state.open?.checks?.find((check) => check.offe
 const withWholeDates = (text) =>
   text.split(/(\d{4}-\d\d-\d\d)/).map((part, index) => (index % 2 ? h("time", {}, part) : part));
 
-function problem({ title, detail, offer, row }) {
+function problem({ title, detail, offer, row, labels }) {
   const where = offer?.row ? ` in row ${offer.row}` : "";
   const action = offer && `Set ${caption(offer.label).toLowerCase()}${where} to ${offer.value}`;
   const text = row && !detail.startsWith("row ") ? `row ${row}: ${detail}` : detail;
-  const parts = [h("b", {}, title), h("span", {}, withWholeDates(text.replace(/; it holds if .*/, "")))];
-  const take = offer && button(action, () => (takeOffer(offer), enter()));
-  return h("li", {}, icon("cross"), h("div", {}, parts, take));
+  const parts = [
+    h("b", {}, title),
+    h("span", {}, withWholeDates(text.replace(/; it holds if .*/, ""))),
+  ];
+  const take = offer && button(action, () => takeOffer(offer));
+  const cells = () => labels.map((label) => cellAt({ place: placeOf(row), label }));
+  const onclick = () => focus(cells().findLast(Boolean));
+  return h("li", { onclick }, icon("cross"), h("div", {}, parts, take));
 }
 
 function drawChecks({ id, checks, warnings }) {
@@ -75,7 +86,8 @@ function drawChecks({ id, checks, warnings }) {
   const passed = checks.filter((check) => check.passed);
   redraw($("problems"), [id, failed, warnings], () => [
     failed.slice(0, MOST_PROBLEMS).map(problem),
-    failed.length > MOST_PROBLEMS && h("li", {}, `${failed.length - MOST_PROBLEMS} more checks fail.`),
+    failed.length > MOST_PROBLEMS &&
+      h("li", {}, `${failed.length - MOST_PROBLEMS} more checks fail.`),
     warnings.map((text) => h("li", { class: "warning" }, icon("warning"), text)),
   ]);
   redraw($("passed"), passed, () => passed.map(({ name }) => h("li", {}, icon("tick"), name)));
@@ -124,17 +136,22 @@ function draw() {
   drawSaving();
   allCells().forEach(update);
   const isApproved = view.state === "approved";
-  redraw($("approve"), isApproved, () => (isApproved ? "Reopen" : ["Approve", h("kbd", {}, "Ctrl+Enter")]));
+  redraw($("approve"), isApproved, () =>
+    isApproved ? "Reopen" : ["Approve", h("kbd", {}, "Ctrl+Enter")],
+  );
   $("approve").className = isApproved ? "outlined" : "primary";
   if (wasNew) emit("active");
   // Whoever is typing elsewhere is left there.
-  const isBusy = document.querySelector("dialog[open]") || ["search", "reviewer"].includes(focused.id);
+  const isBusy =
+    document.querySelector("dialog[open]") || ["search", "reviewer"].includes(focused.id);
   if (wasNew ? !isBusy : !focused.isConnected) enter();
   const { selectionStart, selectionEnd, target } = focused;
-  if (!wasNew && target && !focused.isConnected) cellAt(target)?.setSelectionRange(selectionStart, selectionEnd);
+  if (!wasNew && target && !focused.isConnected)
+    cellAt(target)?.setSelectionRange(selectionStart, selectionEnd);
 }
 
-$("approve").onclick = () => (state.open.state === "approved" ? edits.approve("reopen") : approve());
+$("approve").onclick = () =>
+  state.open.state === "approved" ? edits.approve("reopen") : approve();
 $("undo").onclick = edits.undo;
 on("document", draw);
 on("saving", drawSaving);

@@ -111,7 +111,7 @@ const cursorWords = ({ from, to }) =>
 
 function moveCursor(next) {
   cursor = next;
-  if (!cursor) return point(null), fill($("picked"));
+  if (!cursor) return (point(null), fill($("picked")));
   const indices = cursorWords(cursor);
   point(cursor.page, indices);
   const end = cursor.to < cursor.from ? "firstChild" : "lastChild";

@@ -29,7 +29,11 @@ let chosen = null; // Ahead of the open document while that loads.
 /** False if a later answer has overtaken this one. */
 export async function load({ pinned = true } = {}) {
   const turn = ++asked;
-  const query = new URLSearchParams({ view: queue.view, search: $("search").value, limit: queue.limit });
+  const query = new URLSearchParams({
+    view: queue.view,
+    search: $("search").value,
+    limit: queue.limit,
+  });
   const items = await call("GET", `documents?${query}`);
   if (turn !== asked) return false;
   $("more").hidden = items.length < queue.limit;
@@ -90,7 +94,11 @@ function draw() {
   const tab = ([view, name]) =>
     h(
       "button",
-      { id: `view-${view}`, "aria-pressed": String(view === queue.view), onclick: () => filter(view) },
+      {
+        id: `view-${view}`,
+        "aria-pressed": String(view === queue.view),
+        onclick: () => filter(view),
+      },
       h("b", {}, counts[view].toLocaleString()),
       ` ${name}`,
     );

@@ -68,14 +68,22 @@ export function drawRows(view) {
   $("row-table").hidden = !view.rows.length;
   const headings = columns().map(({ label, kind }) => h("th", { class: kind }, caption(label)));
   redraw($("row-table"), [view.id, columns(), view.rows], () => [
-    h("thead", {}, h("tr", {}, h("th", { "aria-label": "Row" }), headings, h("th", { "aria-label": "Tools" }))),
+    h(
+      "thead",
+      {},
+      h("tr", {}, h("th", { "aria-label": "Row" }), headings, h("th", { "aria-label": "Tools" })),
+    ),
     h("tbody", {}, view.rows.map(row)),
   ]);
   $("row-count").textContent = view.rows.length;
   fitColumns(view);
-  const failed = edits.ownDrafts().filter((draft) => draft.error && view.rows.includes(draft.place));
+  const failed = edits
+    .ownDrafts()
+    .filter((draft) => draft.error && view.rows.includes(draft.place));
   const where = (draft) => `${caption(draft.label)}, row ${view.rows.indexOf(draft.place) + 1}. `;
-  redraw($("row-notes"), failed, () => failed.map((draft) => note(draft, where(draft))));
+  redraw($("row-notes"), [failed, failed.map(where)], () =>
+    failed.map((draft) => note(draft, where(draft))),
+  );
 }
 
 function fitColumns(view) {

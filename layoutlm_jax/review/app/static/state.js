@@ -20,15 +20,18 @@ export function show(view) {
   emit("document");
 }
 
+export const placeOf = (row) => (row ? state.open.rows[row - 1] : "");
+
 const DOUBTFUL_BELOW = 0.8;
 
 /** "failed", "doubtful", "theirs" for a person's value, or nothing. */
 export function standing(target) {
   const slot = slotAt(target);
-  const row = state.open.rows.indexOf(target.place) + 1;
   const concerns = (check) =>
-    check.passed === false && (check.row ?? 0) === row && check.labels.includes(target.label);
-  if ((slot || !row) && state.open.checks.some(concerns)) return "failed";
+    check.passed === false &&
+    placeOf(check.row) === target.place &&
+    check.labels.includes(target.label);
+  if ((slot || !target.place) && state.open.checks.some(concerns)) return "failed";
   if (slot?.by) return "theirs";
   return slot?.confidence < DOUBTFUL_BELOW && state.open.state !== "approved" ? "doubtful" : "";
 }

@@ -21,7 +21,7 @@ function add(files) {
 
 async function sendAll() {
   senders += 1;
-  for (let file; (file = waiting.shift()); ) {
+  for (let file; (file = waiting.shift());) {
     await send(file).catch((error) => notify(`${file.name}: ${error.message}`, { stay: true }));
     uploads.sent += 1;
     emit("uploads");
@@ -57,7 +57,7 @@ async function filesIn(entry) {
   if (entry.name.startsWith(".")) return [];
   if (entry.isFile) return [await new Promise((...settle) => entry.file(...settle))];
   const [reader, files] = [entry.createReader(), []];
-  for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+  for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
     for (const each of some) files.push(...(await filesIn(each)));
   }
   return files;
