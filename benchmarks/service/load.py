@@ -61,6 +61,7 @@ def _compare(flag: str, files: Sequence[Path], rounds: int) -> None:
     few, measured, ratios = files[:WARM_UP], files[WARM_UP:], []
     with running.service(flag, cwd=files[0].parent) as (process, client):
         _requests(client, few)  # It also fills the cache of compiled programs for the command.
+        print(f"After {len(few)} requests: {_megabytes(process.pid):.0f} MB with its readers")
         for _ in range(rounds):
             (start, _), (whole, expected) = _command(flag, few), _command(flag, files)
             seconds, answers = _requests(client, measured)

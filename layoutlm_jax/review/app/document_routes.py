@@ -1,7 +1,6 @@
 """The app's routes for the queue, for one document, and for exports."""
 
 import codecs
-import io
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
-from layoutlm_jax.readers.pictures import page_picture
 from layoutlm_jax.review.app.desk import Id, OpenDesk, Reviewer
+from layoutlm_jax.review.app.painting import jpeg
 from layoutlm_jax.review.inbox import documents, originals, queue
 from layoutlm_jax.review.inbox.edits import Edit
 from layoutlm_jax.review.service import uploads
@@ -92,7 +91,7 @@ def get_picture(
 ) -> Response:
     with desk.database.reading() as connection:
         documents.page(connection, document, number)
-    picture = desk.painters.submit(_jpeg, _original(desk, document)[0], number, width).result()
+    picture = desk.painters.submit(jpeg, _original(desk, document)[0], number, width).result()
     if picture is None:
         raise documents.MissingError("This kind of file has words, but no picture.")
     return Response(picture, media_type="image/jpeg")
@@ -125,10 +124,3 @@ def _original(desk: OpenDesk, document: int) -> tuple[Path, str]:
     if not (path := desk.database.files / row["file"]).exists():
         raise documents.MissingError(f"The store lacks the file {row['name']}. Add it again.")
     return path, Path(row["name"]).name
-
-
-def _jpeg(path: Path, number: int, width: int) -> bytes | None:
-    if (picture := page_picture(path, number, width)) is None:
-        return None
-    picture.save(content := io.BytesIO(), "JPEG", quality=88)
-    return content.getvalue()

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query
 
 from layoutlm_jax.extraction.extractor import load
+from layoutlm_jax.readers import formats
 from layoutlm_jax.review.app.desk import Id, OpenDesk, Reviewer
 from layoutlm_jax.review.inbox import queue
 from layoutlm_jax.review.inbox.definitions import Definitions
@@ -19,6 +20,7 @@ def get_status(desk: OpenDesk, who: Reviewer) -> dict[str, Any]:
     return {
         "revision": desk.database.revision,
         "reviewer": who,
+        "suffixes": formats.SUFFIXES,
         "counts": queue.counts(desk.database),
         "definitions": in_use.definitions,
         "preset": in_use.preset,

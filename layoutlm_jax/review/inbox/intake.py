@@ -17,7 +17,6 @@ from layoutlm_jax.review.service.batcher import Batcher
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 6  # Few, so that a request to /extract never waits long behind them.
 _SECONDS_AFTER_A_FAULT = 5
 
 
@@ -30,6 +29,7 @@ class _Started(NamedTuple):
 class Intake:
     def __init__(self, database: Database, models: Models, batcher: Batcher) -> None:
         self._database, self._models, self._batcher = database, models, batcher
+        self._at_once = batcher.reader_count - 1  # One stays free for /extract.
         self._started: dict[int, _Started] = {}
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="intake", daemon=True)
@@ -56,10 +56,10 @@ class Intake:
         # New arrivals come before those that are only read anew.
         query = "SELECT * FROM documents WHERE waiting ORDER BY state DESC, id LIMIT ?"
         with self._database.reading() as connection:
-            rows = connection.execute(query, [_AT_ONCE]).fetchall()
+            rows = connection.execute(query, [self._at_once]).fetchall()
         in_use = self._models.in_use
         for row in rows:
-            if row["id"] not in self._started and len(self._started) < _AT_ONCE:
+            if row["id"] not in self._started and len(self._started) < self._at_once:
                 path = self._database.files / row["file"]
                 answer = self._batcher.submit(in_use.extractor, path, row["name"])
                 self._started[row["id"]] = _Started(row, in_use, answer)

@@ -41,8 +41,9 @@ Read = tuple[Job, Document]
 class Batcher:
     def __init__(self, language: str, seconds: float) -> None:
         self._language = language
-        # At least two, so that a file which hangs holds up no other.
-        self._readers = Workers(max(2, prefetch.default_workers(_MOST_READERS)), seconds)
+        # More than one a core, so that a file which hangs holds up no other.
+        self.reader_count = max(2, prefetch.default_workers(_MOST_READERS)) + 1
+        self._readers = Workers(self.reader_count, seconds)
         self._ready: collections.deque[Read] = collections.deque()
         self._reading, self._closed = 0, False
         self._changed = threading.Condition()

@@ -2,7 +2,7 @@
 
 import { $, counted, notify } from "./dom.js";
 import { choose } from "./queue.js";
-import { call, emit } from "./state.js";
+import { call, emit, state } from "./state.js";
 
 const AT_ONCE = 3;
 const MOST_BYTES = 100e6;
@@ -53,12 +53,17 @@ function reportCopies(found) {
   }
 }
 
+/** In a folder, hidden files and those of other kinds are passed over. */
+function isWanted({ name, isFile }) {
+  const isDocument = state.status.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+  return !name.startsWith(".") && (isDocument || !isFile);
+}
+
 async function filesIn(entry) {
-  if (entry.name.startsWith(".")) return [];
   if (entry.isFile) return [await new Promise((...settle) => entry.file(...settle))];
   const [reader, files] = [entry.createReader(), []];
   for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
-    for (const each of some) files.push(...(await filesIn(each)));
+    for (const each of some) if (isWanted(each)) files.push(...(await filesIn(each)));
   }
   return files;
 }
