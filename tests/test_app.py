@@ -246,3 +246,16 @@ def test_what_one_types_survives_what_another_saves(desk, service):
     button(desk, "Use mine").click()
     saved(desk)
     assert service.get(address).json()[0]["after"] == "mine"
+
+
+def test_a_page_of_another_origin_cannot_drive_the_app(browser, service):
+    elsewhere = f"http://localhost:{service.base_url.port}/elsewhere"
+    with browser.new_page() as page:
+        page.route(elsewhere, lambda route: route.fulfill(content_type="text/html", body=""))
+        page.goto(elsewhere)
+        with page.expect_response("**/api/training") as answer:
+            page.set_content(
+                f'<form method="post" action="{service.base_url}/api/training"><button>'
+            )
+            page.get_by_role("button").click()
+        assert answer.value.status == 403

@@ -103,6 +103,18 @@ def test_a_bad_file_says_why_and_fails_alone(batcher, pdf, name, content, cause)
     assert post(client, pdf, "Mär z.PDF").json()["file"] == "Mär z.PDF"
 
 
+def test_a_file_that_hangs_holds_up_no_other(tmp_path):
+    (tmp_path / "hang.pdf").write_bytes(b"hang")
+    paths, extractor = (
+        [tmp_path / "hang.pdf", served.invoice(tmp_path / "a.pdf")],
+        served.ByCaption(),
+    )
+    with contextlib.closing(Batcher("eng", seconds=600)) as batcher:
+        hung, sound = (batcher.submit(extractor, path, path.name) for path in paths)
+        assert sound.result(120)[0].fields
+        assert not hung.done()
+
+
 def test_work_that_hangs_is_ended_and_its_place_taken():
     with contextlib.closing(Workers(1, seconds=0.5)) as workers:
         with pytest.raises(LayoutLMError, match=r"more than 0\.5 seconds"):
