@@ -3,15 +3,16 @@
 import bisect
 import concurrent.futures
 import contextlib
+import functools
 import hashlib
 import io
-import itertools
 import logging
 import multiprocessing
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import filelock
+import grain
 import numpy as np
 import tensorflow_datasets as tfds
 from ml_collections import ConfigDict
@@ -26,17 +27,22 @@ from layoutlm_jax.readers.prefetch import end_with_parent
 
 log = logging.getLogger(__name__)
 
+# A process may open as few as 256 files, and 100,000 documents are a thousand chunks.
+_OPEN_CHUNKS = 128
+
 
 class Pages(Sequence[Document]):
     """Documents of one page each, over the records of many chunks."""
 
     def __init__(self, folders: Sequence[str]) -> None:
-        records = [tfds.builder_from_directory(folder) for folder in folders]
-        summaries = [record.info.metadata for record in records]
-        self._sources = [record.as_data_source(builder.SPLIT) for record in records]
-        self._starts = [0, *itertools.accumulate(map(len, self._sources))]
-        self._groups = [run for summary in summaries for run in summary["groups"]]
-        self._digests = [summary["digest"] for summary in summaries]
+        self._files, self._starts, self._groups, self._digests = [], [0], [], []
+        for folder in folders:
+            info = tfds.builder_from_directory(folder).info
+            split, self._features = info.splits[builder.SPLIT], info.features
+            self._files.append(tuple(split.file_instructions))
+            self._starts.append(self._starts[-1] + split.num_examples)
+            self._groups += info.metadata["groups"]
+            self._digests.append(info.metadata["digest"])
         self._chosen = np.arange(self._starts[-1])
 
     def __len__(self) -> int:
@@ -49,7 +55,8 @@ class Pages(Sequence[Document]):
             return subset
         position = int(self._chosen[index])
         chunk = bisect.bisect_right(self._starts, position) - 1
-        return builder.from_example(self._sources[chunk][position - self._starts[chunk]])
+        record = _opened(self._files[chunk])[position - self._starts[chunk]]
+        return builder.from_example(self._features.deserialize_example_np(record))
 
     def groups(self) -> list[str]:
         every = [group for group, count in self._groups for _ in range(count)]
@@ -62,6 +69,11 @@ class Pages(Sequence[Document]):
     def sample(self, count: int) -> "Pages":
         """At most `count` pages, evenly spread."""
         return self[:: max(1, -(-len(self) // count))]
+
+
+@functools.lru_cache(maxsize=_OPEN_CHUNKS)
+def _opened(files: tuple[Any, ...]) -> Any:
+    return grain.sources.ArrayRecordDataSource(list(files))
 
 
 def pages(data: ConfigDict, split: str, workers: int = 0) -> Pages:
