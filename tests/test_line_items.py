@@ -370,6 +370,15 @@ def test_rule_is_kept_only_if_the_typed_rows_obey_it():
     assert tables.learn([(made.document, doubled)]).row_checks == ()
 
 
+def test_quantities_that_a_spreadsheet_shortened_are_amounts():
+    counts = ["6", "2", "3", "4", "5", "1.5"]
+    page = "Description    Qty     Amount\n"
+    page += "".join(f"Tea no. {x:3}    {float(x):.2f}    {float(x) * 7:6.2f}\n" for x in counts)
+    rows = [{"n": x, "sum": f"{float(x) * 7:.2f}"} for x in counts]
+    table = tables.learn([(typed(page), rows)])
+    assert (table.columns["n"], table.agreement["n"]) == ("amount", 1)
+
+
 def test_rows_that_are_not_on_the_page_are_refused():
     with pytest.raises(LayoutLMError, match="None of the typed rows"):
         tables.learn([(typed(INVOICE), [{"name": "Piano", "amount": "5.55"}])])

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import io
+import logging
 from collections.abc import Callable, Iterator
 
 import pypdfium2 as pdfium
@@ -15,6 +16,9 @@ from layoutlm_jax.readers.canvas import Canvas
 
 # No paper is smaller, in points. Such a page may be measured in a larger unit.
 _SMALL_PAGE = 200
+
+# Static XFA forms, such as tax forms, are read in full, so its advice to rebuild PDFium misleads.
+logging.getLogger(pdfium.PdfDocument.__module__).addFilter(lambda x: "XFA" not in x.getMessage())
 
 
 def read_pages(

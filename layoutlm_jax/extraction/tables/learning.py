@@ -60,7 +60,7 @@ def learn(
     if not given:
         raise LayoutLMError("There are no typed rows to learn from. Add some to lines.csv.")
     usual = schema.conventions(given[0][0])._replace(decimal_mark="")
-    columns = typed_columns([row for _, rows in given for row in rows], usual)
+    columns = typed_columns([row for _, rows in given for row in rows], usual, schema)
     prepared = []
     for document, rows in given:
         conventions = conventions_for(document, schema.conventions(document))

@@ -16,7 +16,7 @@ from layoutlm_jax.parsing.normalization import Conventions
 Fields = dict[str, Field]  # By role.
 
 # Set by hand, one for each kind of evidence. benchmarks/tables.py counts how often each is right.
-CONFIRMED, HEADED, GUESSED, DOUBTED = 0.97, 0.85, 0.7, 0.5
+CONFIRMED, HEADED, WRAPPED, GUESSED, DOUBTED = 0.97, 0.85, 0.8, 0.7, 0.5
 _DATES = {"date", *DATE_ROLES}
 _MOVEMENTS = ("debit", "credit", "amount")
 _MARKS = dict.fromkeys(("dr", "d", "s", "af"), "DR") | dict.fromkeys(("cr", "c", "h", "bij"), "CR")
@@ -87,7 +87,9 @@ def _confidence(role: str, field: Field, record: Record, confirmed: bool, checke
     if role in ("quantity", "unit_price", "balance", *_MOVEMENTS):
         return CONFIRMED if confirmed else DOUBTED if checked else unconfirmed
     # No sum vouches for words, least of all for where they end.
-    return GUESSED if field.parts or "details" in record.cells else unconfirmed
+    if role in ("description", "details") and "details" in record.cells:
+        return GUESSED
+    return min(unconfirmed, WRAPPED) if field.parts else unconfirmed
 
 
 def _fields(record: Record, kind: str, conventions: Conventions) -> Fields:

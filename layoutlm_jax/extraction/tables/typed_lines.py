@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from layoutlm_jax.extraction.tables import wordings
+from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing import cells
 from layoutlm_jax.parsing.normalization import (
     Conventions,
@@ -16,6 +17,7 @@ from layoutlm_jax.parsing.normalization import (
     conventions_of,
     infer_kind,
 )
+from layoutlm_jax.readers.table import column_name
 
 Typed = Mapping[str, str]
 Key = Decimal | str  # Equal for two spellings of one value.
@@ -54,17 +56,22 @@ def _is_near(first: str, second: str) -> bool:
     return fuzz.ratio(first, second) > 80
 
 
-def typed_columns(rows: Sequence[Typed], conventions: Conventions) -> dict[str, TypedColumn]:
+def typed_columns(
+    rows: Sequence[Typed], conventions: Conventions, schema: Schema
+) -> dict[str, TypedColumn]:
     """`conventions` hold where the cells themselves do not tell how they are written."""
     names = dict.fromkeys(name for row in rows for name in row)
     texts = {name: [row[name] for row in rows if row.get(name)] for name in names}
+    declared = {
+        column_name(label): schema.kind(label) for label in (*schema.amounts, *schema.dates)
+    }
     own = conventions_of(text for column in texts.values() for text in column)
     conventions = conventions._replace(
         date_order=own.date_order or conventions.date_order,
         decimal_mark=own.decimal_mark or conventions.decimal_mark,
     )
     return {
-        name: TypedColumn(_kind(name, column, conventions), conventions)
+        name: TypedColumn(declared.get(name) or _kind(name, column, conventions), conventions)
         for name, column in texts.items()
     }
 
@@ -79,9 +86,12 @@ def _kind(name: str, texts: Sequence[str], conventions: Conventions) -> Kind:
     roles = {named_role(name, "invoice"), named_role(name, "statement")}
     if texts and all(cells.day_of(text) for text in texts) and "date" in roles:
         return "date"
-    if kind != "text" or not all(re.fullmatch(r"-?[1-9]\d{0,8}%?|0%?", text) for text in texts):
+    if kind != "text" or not all(
+        re.fullmatch(r"-?(?:[1-9]\d{0,8}|0)(?:[.,]\d+)?%?", text) for text in texts
+    ):
         return kind
     # Whole numbers may be codes, but not when they are short or named as a count or a sum.
     counted = roles & {"quantity", "unit_price", "amount", "debit", "credit", "balance", "tax_rate"}
-    is_short = bool(texts) and max(map(len, texts)) < 4 and "code" not in roles
+    whole = [text for text in texts if text.isdigit()]
+    is_short = bool(texts) and all(len(text) < 4 for text in whole) and "code" not in roles
     return "amount" if counted or is_short else "text"
