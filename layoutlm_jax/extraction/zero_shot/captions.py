@@ -5,13 +5,13 @@ import re
 from typing import NamedTuple
 
 from layoutlm_jax.extraction.zero_shot.glossary import Terms, is_known, terms
-from layoutlm_jax.extraction.zero_shot.layout import Phrase
+from layoutlm_jax.extraction.zero_shot.layout import Phrase, Run
 
 # These say what kind of value follows, but not which.
 GENERIC = frozenset({"number", "code", "date", "dated", "amount", "name", "from", "to"})
 _MOST_TERMS, _LONGEST = 6, 120
 _RATE = re.compile(r"@? ?\d[\d.,]* ?%|% ?\d+\b")
-_BREAK = re.compile(r"((?:(?<![^\W\d])[A-Z]{1,4}[-/]?)?\d\S*)|[:;|•·]|, |(?<=\w{6})\. | [-–] ")
+_BREAK = re.compile(r"((?:(?<![^\W\d])[A-Z]{1,4}[-/]?)?\d\S*)|[:;|•·]|, |(?<=\w{6})\. | [-–] |--+")
 
 
 class Captions(NamedTuple):
@@ -35,7 +35,7 @@ def captions_of(phrase: Phrase, start: int) -> Captions:
     trust = 0.0
     if source:
         gap = phrase.x0 - source.x1
-        trust = 1.0 if gap < 12 else 0.95 if phrase.right is None else 0.88
+        trust = 1.0 if gap < 12 else 0.95 if phrase.right is None or gap < 30 else 0.9
     if inline and not ends_in_a_caption(before):
         trust *= 0.9
     has_own = bool(source) and not skipped and (inline or _is_caption_of(source, phrase))
@@ -52,6 +52,17 @@ def caption_share(text: str) -> float:
     words = terms(text)
     numbers = len(re.findall(r"\d\S*", text))
     return sum(map(is_known, words)) / (len(words) + numbers) if words else 0.0
+
+
+def follows_words(run: Run) -> bool:
+    """Bare numbers fill tables. Only one that may have a caption of its own is a candidate."""
+    phrase = run.phrase
+    if run.start:
+        return bool(
+            re.search(r"(?:[^\W\d]|[#$€£¥₹])\W*$", phrase.text[max(run.start - 12, 0) : run.start])
+        )
+    left, above = phrase.left, phrase.above
+    return bool((left and terms(left.text[-40:])) or (above and caption_share(above.text)))
 
 
 def ends_in_a_caption(text: str) -> bool:

@@ -8,7 +8,9 @@ from typing import Any
 from layoutlm_jax.extraction.declared_fields import declared_schema
 from layoutlm_jax.extraction.tables import Table
 from layoutlm_jax.extraction.zero_shot.answers import Example, days_of, places
-from layoutlm_jax.extraction.zero_shot.candidates import MONEY, Candidate, Candidates, Shape
+from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates, Shape
+from layoutlm_jax.extraction.zero_shot.glossary import terms
+from layoutlm_jax.extraction.zero_shot.number_runs import MONEY
 from layoutlm_jax.extraction.zero_shot.queries import query, shape_of
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.inference.schema import Schema
@@ -36,12 +38,12 @@ def untrained(
     declared = declared_schema({**fields, "checks": (), "row_checks": ()}, every_label)
     reading = Schema(languages=declared.languages).with_languages(*conventions.languages)
     found: dict[int, Candidates] = {}
-    columns = {}
+    columns, names = {}, {term for label in labels for term in terms(label)}
     for label in labels:
         filled = [index for index, each in enumerate(examples) if each.values.get(label)]
         for index in filled[:_SAMPLE]:
             if index not in found:
-                found[index] = Candidates(examples[index].document, reading)
+                found[index] = Candidates(examples[index].document, reading, names)
         cells_ = [(examples[i].values[label], found[i]) for i in filled[:_SAMPLE]]
         columns[label] = Column(label, cells_, conventions)
     shapes = {label: column.shape(declared) for label, column in columns.items()}

@@ -11,7 +11,8 @@ from layoutlm_jax.extraction.checks import value_checks
 from layoutlm_jax.extraction.file_extractor import FileExtractor
 from layoutlm_jax.extraction.result import Check, Extraction, Field, Part, Row
 from layoutlm_jax.extraction.tables import find_rows
-from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates, Run
+from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates
+from layoutlm_jax.extraction.zero_shot.layout import Run
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.extraction.zero_shot.ranking import Option
 from layoutlm_jax.inference.neighbours import Reading, amount_at
@@ -46,7 +47,7 @@ class RankingExtractor(FileExtractor):
             ]
 
     def _extraction(self, document: Document, schema: Schema) -> Extraction:
-        candidates = Candidates(document, schema)
+        candidates = Candidates(document, schema, self.ranker.names)
         choices = self.ranker.choose(candidates)
         table, conventions = self.ranker.table, candidates.conventions
         rows = find_rows(document, table, conventions) if table else []

@@ -64,7 +64,8 @@ def _translated(words: list[str]) -> Iterator[str]:
 
 @functools.lru_cache(maxsize=2**16)
 def _of_word(word: str) -> Terms:
-    for spelling in dict.fromkeys([word, re.sub("(?<=[aou])e", "", word)]):  # Empfaenger
+    # As in Empfaenger, and in the Payrnent that OCR reads.
+    for spelling in dict.fromkeys([word, re.sub("(?<=[aou])e", "", word), word.replace("rn", "m")]):
         if (known := _compound(spelling)) is not None:
             return known
     if len(word) < 2 and word.isascii():

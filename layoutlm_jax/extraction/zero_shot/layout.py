@@ -4,6 +4,7 @@ import bisect
 import dataclasses
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,6 +60,22 @@ class Phrase:
         while phrase and steps:
             yield phrase
             phrase, steps = getattr(phrase, side), steps - 1
+
+
+class Run(NamedTuple):
+    """`phrase.text[start:end]`."""
+
+    phrase: Phrase
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.phrase.text[self.start : self.end]
+
+    @property
+    def rest(self) -> str:
+        return self.phrase.text[self.end : self.end + 80]
 
 
 def phrases_of(page: Page) -> list[Phrase]:

@@ -110,7 +110,7 @@ class Lessons:
         }
 
     def _lesson(self, example: Example) -> Lesson:
-        candidates = Candidates(example.document, self.ranker.schema)
+        candidates = Candidates(example.document, self.ranker.schema, self.ranker.names)
         traits, of_group = Traits(candidates), self._values_of(self._groups[example.group])
         found = {query.shape: candidates.of(query.shape) for query in self.ranker.queries}
         shared = {shape: self._matrix(traits.with_particulars(shape)) for shape in found}

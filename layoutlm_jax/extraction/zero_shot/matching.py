@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Callable, Mapping
 
-from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Shape
+from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Candidate, Shape
 from layoutlm_jax.extraction.zero_shot.captions import GENERIC
-from layoutlm_jax.extraction.zero_shot.glossary import Terms, is_known
+from layoutlm_jax.extraction.zero_shot.glossary import Terms, is_known, terms
 from layoutlm_jax.extraction.zero_shot.traits import Features
 
 Similarity = Callable[[str, str], float]
@@ -15,7 +15,8 @@ _RELATED = {
     for similarity, pairs in {
         0.95: "start from, end to, buyer customer, date dated",
         0.8: "number code, number reference, code reference, start opening, end closing, "
-        "amount total, amount price, amount fee, buyer recipient, pay payment, grand closing",
+        "amount total, amount price, amount fee, buyer recipient, pay payment, pay income, "
+        "grand closing",
         0.55: "contract order, contract policy, invoice receipt, order booking, seller company, "
         "price total, price fee, date period",
     }.items()
@@ -24,19 +25,20 @@ _RELATED = {
 # Terms that only say what the value's own form shows, and so need not be in both name and caption.
 _IMPLIED: Mapping[Shape, set[str]] = {
     "date": {"date", "dated", "day", "time"},
-    "amount": {"amount", "sales", "currency", "plus"},
+    "amount": {"amount", "sales", "currency", "plus", "current"},
     "identifier": {"number", "code", "reference", "revision"},
     "text": {"name"},
     "block": {"name"},
     "words": {"name"},
 }
+_DECISIVE = {"net", "gross", "opening", "closing", "due", "tax"}
 _PARTIES = {"seller", "buyer", "customer", "delivery", "employer", "employee", "contact", "bank"}
 _NEVER_OF_A_DATE = frozenset(
     "total subtotal amount cash card change rounding tax net gross number name address phone email "
     "web cashier store item quantity price page registration customer seller buyer company".split()
 )
 _IMPLIED_WEIGHT, _UNKNOWN_WEIGHT = 0.15, 0.6
-_COST_OF_EXTRA = 0.75
+_COST_OF_EXTRA, _FADING = 0.75, 0.6  # Each further word changes less.
 
 
 class Matcher:
@@ -87,9 +89,15 @@ class Matcher:
             * (1 if beside else captions.above_trust),
             "other party": float(any(map(self._is_foreign, around & _PARTIES))),
             "other heading": float(any(map(self._is_foreign, captions.heading))),
+            "repeats the name": float(self._shape in TEXTS and self._is_the_name(candidate)),
             "own number": float(title in nearest and {*nearest} - _IMPLIED[self._shape] == {title}),
             "cumulative": float("cumulative" in {*captions.left, *captions.heading} - self._own),
         }
+
+    def _is_the_name(self, candidate: Candidate) -> bool:
+        """Whether it opens with the rest of the field's own caption."""
+        opening = terms(candidate.runs[0].text[:40].partition(" ")[0])
+        return any({*opening} <= {*x} for x in self._wordings) if opening else False
 
     def _is_foreign(self, term: str) -> bool:
         if self._shape == "date" and term in _NEVER_OF_A_DATE:
@@ -114,17 +122,20 @@ class Matcher:
             for row in table:
                 row[place] = max(row[place], 0.8) if row[place] > 0.5 else row[place]
         implied = _IMPLIED[self._shape]
-        weights = [_IMPLIED_WEIGHT if term in implied else 1.0 for term in wording]
+        weights = [
+            _IMPLIED_WEIGHT if term in implied else 1 + (term in _DECISIVE) / 2 for term in wording
+        ]
         found = sum(w * max(row) for w, row in zip(weights, table, strict=True)) / sum(weights)
         if not found:
             return 0.0
         if in_period:
             implied = implied | {"period", title}
-        extra = sum(
+        costs = (
             (1 - max(column))
             * (_IMPLIED_WEIGHT / 2 if term in implied else 1 if is_known(term) else _UNKNOWN_WEIGHT)
             for term, column in zip(caption, zip(*table, strict=True), strict=True)
         )
+        extra = sum(cost * _FADING**rank for rank, cost in enumerate(sorted(costs, reverse=True)))
         # A word that the glossary lacks is a rare one, so finding it outweighs the rest.
         is_rare = (
             self._shape in ("date", "amount") and found > 0.85 and not all(map(is_known, wording))

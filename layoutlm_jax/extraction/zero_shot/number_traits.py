@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from layoutlm_jax.extraction.zero_shot.candidates import MONEY, Candidate
+from layoutlm_jax.extraction.zero_shot.candidates import Candidate
 from layoutlm_jax.extraction.zero_shot.captions import caption_share
 from layoutlm_jax.extraction.zero_shot.cues import cues, is_iban
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
+from layoutlm_jax.extraction.zero_shot.number_runs import MONEY
 
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(?:EUR|USD|GBP|CHF)\b")
 _COIN = Decimal("0.05")  # To which cash totals are rounded.
@@ -58,7 +59,7 @@ def of_amounts(amounts: Sequence[Candidate]) -> Iterator[dict[str, float]]:
         run, value = each.runs[0], Decimal(each.key)
         around = run.phrase.text[max(run.start - 4, 0) : run.end + 4]
         yield {
-            "bare number": not like_money and not _CURRENCY.search(around),
+            "bare number": bool(money) and not like_money and not _CURRENCY.search(around),
             "no cents": sure is not money and not re.search(r"[.,]\d\d\W?$", run.text),
             "currency": bool(_CURRENCY.search(around)),
             "zero": not value,
@@ -110,7 +111,8 @@ def of_identifiers(identifiers: Sequence[Candidate]) -> Iterator[dict[str, float
             "short": len(key) < 3,
             "long": len(key) > 20,
             "words": run.text.count(" ") > 0,
-            "goes on": bool(re.match(r" \d{2,}\b(?![.,/:]\d)", run.rest)),
+            "goes on": bool(re.match(r"(?: |[-/] | [-/])\d{2,}\b(?![.,/:]\d)", run.rest)),
+            "no digit": key.isalpha(),
             "mid number": bool(re.search(r"\d[ ,:]$", before) or re.match(r"[,:]\d| ?%", run.rest)),
             "like money": bool(re.fullmatch(r"\d+\.\d\d", run.text) or before.endswith(("$", "£"))),
             "in address": "address" in cues(run.phrase.text) and not caption_share(before),

@@ -5,9 +5,10 @@ import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Candidate, Shape, next_line
+from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Candidate, Shape
 from layoutlm_jax.extraction.zero_shot.glossary import Terms, folded, terms
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
+from layoutlm_jax.extraction.zero_shot.text_runs import next_line
 from layoutlm_jax.parsing.normalization import letters_and_digits
 
 

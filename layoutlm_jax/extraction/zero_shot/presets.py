@@ -65,6 +65,7 @@ _OWN_DATE = {
     "repeated": 0.5,
     "other caption": -3.5,
     "in prose": -1.5,
+    "in column": -4,
 }
 _TOTAL = {
     "any": 2,
@@ -125,13 +126,17 @@ FIELDS = {
     ),
     "pay_date": Known(
         "date",
-        {1: "pay date, payment date, paid date, payout date, check date", 0.7: "date, issue date"},
+        {
+            1: "pay date, payment date, paid date, payout date, check date, pay day",
+            0.7: "date, issue date",
+        },
     ),
     "period_start": Known(
         "date",
         {
             1: "period start, pay period start, statement period start, billing period start",
             0.9: "start date, pay start date, payslip period start, statement start",
+            0.85: "paid from",
         },
     ),
     "period_end": Known(
@@ -139,6 +144,7 @@ FIELDS = {
         {
             1: "period end, pay period end, statement period end, billing period end",
             0.9: "end date, pay end date, payslip period end, statement end",
+            0.85: "paid to",
         },
     ),
     "total": Known(
@@ -166,17 +172,23 @@ FIELDS = {
     ),
     "tax": Known(
         "amount",
-        {1: "total tax", 0.92: "tax amount, income tax, including tax amount"},
+        {1: "total tax", 0.92: "tax amount, income tax, tax deductions"},
         {"smaller part": 2, "largest": -4, "share of largest": -3, "any": 0.5},
     ),
     "gross_pay": Known(
         "amount",
-        {1: "gross pay, total gross, total gross pay", 0.9: "gross, total pay, total payment"},
+        {
+            1: "gross pay, total gross, total gross pay",
+            0.9: "gross, total pay, total payment, gross income, gross payment",
+        },
         {"zero": -2},
     ),
     "net_pay": Known(
         "amount",
-        {1: "net pay, total net pay, net due, payout amount", 0.9: "net, total net, net payout"},
+        {
+            1: "net pay, total net pay, net due, payout amount",
+            0.9: "net, total net, net payout, net payment, net income, net paid",
+        },
         {"zero": -2},
     ),
     "total_deductions": Known("amount", {1: "total deductions", 0.8: "deductions"}),

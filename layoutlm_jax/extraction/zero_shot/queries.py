@@ -31,6 +31,10 @@ _TEXT = {
     "cut before": -1.5,
     "cut after": -4,
     "in a caption": -4,
+    "repeats the name": -3,
+    "after colon": 1,
+    "beside a value": -1.5,
+    "open bracket": -2,
     "ends in a code": -1.5,
     "unfinished": -2,
     "short": -1.5,
@@ -54,6 +58,7 @@ _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
         "long": -2,
         "words": -0.5,
         "goes on": -2,
+        "no digit": -2.5,
         "mid number": -3,
         "like money": -4,
         "in address": -3,
@@ -77,6 +82,15 @@ _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
         "widest gap": -1,
         "lines after postcode": -0.3,
     },
+}
+# With no form to go by, the next caption is easily taken for the value of a blank field.
+_ANY_TEXT = {
+    "any": -8.5,
+    "caption above": -1,
+    "set like the line above": -1,
+    "set like its left": -1,
+    "cut at dash": -1,
+    "cut before": -1,
 }
 _SHAPE_WORDS: Mapping[Shape, str] = {
     "date": "date dated birth",
@@ -156,6 +170,8 @@ def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Quer
         # A bare name such as "date" must not outrank the captions that say more.
         wordings |= _wordings(known)
     weights = _weights(shape, known.weights if known else {})
+    if shape == "text" and not known:
+        weights |= _ANY_TEXT
     if shape == "date" and (end := _period_end(name)):
         other = "ends period" if end == "start" else "starts period"
         weights |= {f"{end}s period": 1, other: -4, "first period": 1, "widest period": 1}

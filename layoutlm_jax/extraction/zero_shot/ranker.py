@@ -75,6 +75,10 @@ class Ranker:
         )
 
     @functools.cached_property
+    def names(self) -> set[str]:
+        return {term for query in self.queries for wording in query.wordings for term in wording}
+
+    @functools.cached_property
     def _has_learned(self) -> bool:
         return any("=" in name for query in self.queries for name in query.weights)
 

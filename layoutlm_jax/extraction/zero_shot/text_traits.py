@@ -4,10 +4,11 @@ import itertools
 import re
 from collections.abc import Collection
 
-from layoutlm_jax.extraction.zero_shot.candidates import Candidate, next_line
+from layoutlm_jax.extraction.zero_shot.candidates import Candidate
 from layoutlm_jax.extraction.zero_shot.captions import caption_share
 from layoutlm_jax.extraction.zero_shot.cues import cues, is_suffix
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
+from layoutlm_jax.extraction.zero_shot.text_runs import next_line
 
 _UNFINISHED = re.compile(
     r"(?i)(?:[,&/-]| (?:for|of|and|und|für|et|de|du|y|di|van|voor)|^(?:herrn?|frau|firma|mrs?\.?))$"
@@ -21,6 +22,7 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
     lines = [cues(run.text) for run in runs]
     before, rest = first.phrase.text[: first.start], last.rest
     above, below = first.phrase.above, None if rest else next_line(last)
+    left, right = first.phrase.left, last.phrase.right
     following = [x.text for x in last.phrase.walk("below", 3) if x.y0 - last.phrase.y1 < 6]
     traits: dict[str, float] = {
         **{f"has {cue}": 1 for cue in frozenset().union(*lines)},
@@ -35,6 +37,19 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
             caption_share(run.text) * ("legal form" not in cues(run.text)) for run in runs
         ),
         "is a caption": caption_share(text) == 1 and "legal form" not in lines[0],
+        "after colon": (before or (left.text if left else "")).rstrip().endswith(":"),
+        "beside a value": bool(
+            right
+            and not rest
+            and right.x0 - last.phrase.x1 < 12
+            and right.text[0].isdigit()
+            and not re.search(r"\d", text)
+        ),
+        "set like the line above": bool(
+            above and not before and _is_set_alike(above, first.phrase)
+        ),
+        "set like its left": bool(left and not before and _is_set_alike(left, first.phrase)),
+        "open bracket": text.count("(") != text.count(")") or text.startswith("("),
         "in a caption": bool(re.match(r"(?: \S+){1,2} ?:", rest)) and not before,
         "has colon": bool(re.search(r"(?i)(?<!\bno)(?<!\bno ):(?!\d)", text)),
         "digits": sum(map(str.isdigit, key)) / len(key),
@@ -43,6 +58,7 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
         "lower case": text[0].islower(),
         "cut before": bool(before) and not re.search(r"[:#] ?$", before),
         "cut after": bool(rest) and not re.match(r" ?\(.*\d| [-–|•·] | \S+:", rest),
+        "cut at dash": rest.startswith(" - "),
         "cut at comma": rest.startswith(","),
         "before brackets": bool(re.match(r" ?\(", rest)),
         "ends in a code": bool(re.search(r"\([^)]*\d{3}[^)]*\)\S*$", text)),
@@ -63,6 +79,13 @@ def of_text(candidate: Candidate, domains: Collection[str]) -> dict[str, float]:
             ),
         }
     return traits
+
+
+def _is_set_alike(other: Phrase, phrase: Phrase) -> bool:
+    """Then both may be captions, of which the first has no value."""
+    if re.search(r"\d", phrase.text) or other.text.endswith(":"):
+        return False
+    return (other.text.isupper(), other.is_bold(0)) == (phrase.text.isupper(), phrase.is_bold(0))
 
 
 def _has_caption(phrase: Phrase) -> bool:

@@ -5,12 +5,7 @@ import functools
 import math
 import re
 
-from layoutlm_jax.extraction.zero_shot.candidates import (
-    TEXTS,
-    Candidate,
-    Candidates,
-    Shape,
-)
+from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Candidate, Candidates, Shape
 from layoutlm_jax.extraction.zero_shot.glossary import folded, terms
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
 from layoutlm_jax.extraction.zero_shot.number_traits import of_amounts, of_dates, of_identifiers
