@@ -2,11 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 OUT := runs/quickstart
+FIELDS ?= invoice
+# Through the environment, so that a name may have spaces and quotes.
+export PDF FIELDS
 
-.PHONY: quickstart test lint
+.PHONY: quickstart read tour test lint
+
+# make quickstart PDF=bill.pdf reads that file and stops. With no PDF, the tour follows.
+quickstart: read $(if $(PDF),,tour)
+
+read: .venv/installed
+	@$(BIN)/python -m layoutlm_jax.launch.demo --fields="$$FIELDS" --document="$$PDF" $(OUT)
 
 # The tagger starts from random weights: so short a pre-training would lower its score.
-quickstart: .venv/installed
+tour: .venv/installed
 	$(BIN)/layoutlm-jax train --config=quickstart_pretrain --workdir=$(OUT)/pretrained
 	$(BIN)/layoutlm-jax train --config=quickstart --workdir=$(OUT)/tagger
 	$(BIN)/python -m layoutlm_jax.launch.demo --model=$(OUT)/tagger/model $(OUT)

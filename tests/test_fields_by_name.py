@@ -5,11 +5,15 @@ import subprocess
 import sys
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import layoutlm_jax
 from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.zero_shot import meaning
+from layoutlm_jax.parsing.spelling import plain
 from tests.typed_pages import typed
 
 INVOICE = """
@@ -36,6 +40,18 @@ CAPTIONS = [
     "Cliente:|Nº de factura|Fecha|Vencimiento|Base imponible|IVA 19%|Total factura",
     "Spett.le|Fattura n.|Data fattura|Scadenza|Imponibile|IVA 19%|Totale documento",
     "Klant:|Factuurnummer|Factuurdatum|Vervaldatum|Totaal excl. btw|Btw 19%|Totaal incl. btw",
+]
+
+
+PIECES = [
+    "Total",
+    "Invoice no.",
+    "Date:",
+    "VAT",
+    "1.190,00",
+    "14.03.2024",
+    "Bill to:",
+    "12 Mill Road",
 ]
 
 
@@ -112,3 +128,77 @@ def test_the_command_needs_no_model_and_no_jax(tmp_path):
     output = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.pdf"])
     fields = {field["label"]: field for field in json.loads(output)["fields"]}
     assert (fields["total"]["text"], fields["total"]["value"]) == ("1.190,00", "1190.00")
+
+
+def test_each_party_has_its_own_address_in_one_value():
+    assert values("seller address,customer address", invoice()) == {
+        "seller_address": "12 Mill Road Leeds LS1 4AB",
+        "customer_address": "4 Canal Street York YO1 7HH",
+    }
+
+
+def test_a_name_finds_its_translation_and_the_other_names_that_it_is_given():
+    page = typed("Vertragsnummer:  V-5512\nSelbstbehalt:    150,00 EUR\nBuchungscode:    XKLMPQ")
+    assert values("contract number,excess|Selbstbehalt:amount,booking code", page) == {
+        "contract_number": "V-5512",
+        "excess": "150.00",
+        "booking_code": "XKLMPQ",
+    }
+
+
+def test_a_preset_takes_further_names_but_not_those_of_its_rows():
+    page = typed("Invoice no.  4417\nProject no.  P-77")
+    assert values("invoice,project number", page) == {
+        "invoice_number": "4417",
+        "project_number": "P-77",
+    }
+    with pytest.raises(LayoutLMError, match="column of the invoice's rows"):
+        layoutlm_jax.load(fields="invoice,discount")
+
+
+def test_form_gives_every_caption_with_its_value():
+    (link,) = extracted("form", typed("Vessel:  Morning Star")).links
+    assert (link.key.text.rstrip(":"), link.value.text) == ("Vessel", "Morning Star")
+
+
+def test_each_page_can_be_a_document():
+    document = typed("Invoice no. 4417", "Invoice no. 4418")
+    (results,) = layoutlm_jax.load(fields="invoice number").extract_documents(
+        [document], per_page=True
+    )
+    assert [(x.page, x.fields[0].value, x.fields[0].page) for x in results] == [
+        (1, "4417", 1),
+        (2, "4418", 2),
+    ]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.text("0123456789 .,:-/()%€#Tax²٣İß\t", max_size=30) | st.sampled_from(PIECES)))
+def test_whatever_a_page_says_each_value_is_on_it(pieces):
+    lines = ["  ".join(pieces[start : start + 3]) for start in range(0, len(pieces), 3)]
+    result = extracted("invoice,address,vessel", typed("\n".join(line[:90] for line in lines[:50])))
+    for field in result.fields:
+        assert field.value and 0 <= field.confidence <= 1
+        assert (
+            "".join(plain(field.text).split()) in "".join(plain("".join(lines)).split())
+            or field.parts
+        )
+
+
+def test_a_name_that_the_glossary_lacks_is_matched_by_meaning(monkeypatch):
+    if not try_to_load_from_cache(meaning.ENCODER, "model.safetensors"):
+        pytest.skip(f"{meaning.ENCODER} has not been downloaded.")
+    page = typed("Fahrzeug:  Kastenwagen blau\nGewicht:   3,5 t\nEinfuhr:   Rotterdam")
+    assert values("vehicle,export", page) == {}
+    monkeypatch.undo()
+    assert values("vehicle,export", page) == {"vehicle": "Kastenwagen blau"}
+
+
+def test_without_the_encoder_names_are_still_matched_and_a_warning_says_so(
+    monkeypatch, tmp_path, caplog
+):
+    monkeypatch.undo()
+    monkeypatch.setenv("LAYOUTLM_JAX_ENCODER", str(tmp_path))
+    monkeypatch.setattr(meaning, "meanings", meaning.meanings.__wrapped__)
+    assert values("vessel,vehicle", typed("Vessel:  Morning Star")) == {"vessel": "Morning Star"}
+    assert "by spelling and by the glossary only" in caplog.text

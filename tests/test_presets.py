@@ -212,3 +212,23 @@ def test_a_page_of_another_kind_gives_nothing_with_confidence(preset, text):
     result = extracted(preset, text)
     assert all(field.confidence < 0.6 for field in result.fields)
     assert result.failed_checks
+
+
+@pytest.mark.parametrize(
+    ("second_row", "failed"), [("100.00", []), ("170.00", ["sum(amount) = subtotal"])]
+)
+def test_rows_must_add_up_to_a_printed_total(second_row, failed):
+    page = f"""
+        Invoice no. 4417          Date 14.03.2024
+
+        Description                          Amount
+        Spade                                900.00
+        Rake                                 {second_row}
+
+                        Subtotal           1,000.00
+                        Freight               50.00
+                        Net total          1,050.00
+                        VAT                  210.00
+                        Total              1,260.00
+    """
+    assert [check.name for check in extracted("invoice", page).failed_checks] == failed

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 # More would take more memory, and teach a ranker next to nothing.
 _MOST_DOCUMENTS, _MOST_WORDS = 1000, 1_000_000
 _VALIDATION = "validation"
+_USUAL_CALIBRATION = (0.6, -0.2)  # A few examples hide how varied documents are.
 
 
 class Fitted(NamedTuple):
@@ -156,7 +157,7 @@ def _fitted(used: Sequence[typed_tables.Example], lessons: Lessons) -> Fitted:
         ]
 
     outcomes = report.outcomes(answers(after, ()), ranker.schema)
-    curve = calibration.fit_near(zero_shot.CALIBRATION, outcomes)
+    curve = calibration.fit_near(_USUAL_CALIBRATION, outcomes)
     ranker = dataclasses.replace(
         ranker, schema=dataclasses.replace(ranker.schema, calibration=curve)
     )

@@ -4,6 +4,7 @@ import dataclasses
 
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.file_extractor import FileExtractor
+from layoutlm_jax.extraction.forms import FormExtractor
 from layoutlm_jax.extraction.tables import KINDS
 from layoutlm_jax.extraction.zero_shot import queries, saved
 from layoutlm_jax.extraction.zero_shot.extractor import RankingExtractor
@@ -16,11 +17,13 @@ from layoutlm_jax.inference.schema import Schema
 __all__ = ["by_name", "is_saved", "load"]
 
 # Weights that were set by judgement are too sure of themselves.
-CALIBRATION = (0.7, -0.2)
+_CALIBRATION = (0.7, -0.2)
 
 
 def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> FileExtractor:
     """`fields` is a preset such as "invoice", names such as "due date:date,customer", or both."""
+    if fields.strip().lower() == "form":
+        return FormExtractor(date_order=date_order, negative_mark=negative_mark)
     asked = queries.parse(fields)
     kinds = [item.lower() for item in queries.items(fields) if item.lower() in PRESETS]
     presets = [PRESETS[kind] for kind in kinds]
@@ -32,7 +35,7 @@ def by_name(fields: str, *, date_order: str = "", negative_mark: str = "") -> Fi
         checks=tuple(check for preset in presets for check in preset.checks),
         date_order=date_order,
         negative_mark=negative_mark,
-        calibration=CALIBRATION,
+        calibration=_CALIBRATION,
     )
     if not kinds:
         return RankingExtractor(Ranker(asked, schema, by_meaning=True))

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from layoutlm_jax.extraction.result import Check, Extraction, Field, Part, Row
 from layoutlm_jax.extraction.tables import find_rows
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates
 from layoutlm_jax.extraction.zero_shot.layout import Run
+from layoutlm_jax.extraction.zero_shot.presets import ROWS_ADD_UP
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.extraction.zero_shot.ranking import Option
 from layoutlm_jax.inference.neighbours import Reading, amount_at
@@ -51,7 +53,10 @@ class RankingExtractor(FileExtractor):
         choices = self.ranker.choose(candidates)
         table, conventions = self.ranker.table, candidates.conventions
         rows = find_rows(document, table, conventions) if table else []
-        return extraction_of(document, choices, conventions, schema, rows)
+        result = extraction_of(document, choices, conventions, schema, rows)
+        return dataclasses.replace(
+            result, checks=[_excused(x, rows, candidates) for x in result.checks]
+        )
 
 
 def extraction_of(
@@ -90,6 +95,18 @@ def extraction_of(
         warnings=_warnings(document),
         rows=rows,
     )
+
+
+def _excused(check: Check, rows: Sequence[Row], candidates: Candidates) -> Check:
+    """Rows may add up to another printed total than the net one: before freight, or with tax."""
+    if check.name != ROWS_ADD_UP or check.passed or not rows:
+        return check
+    cells = (x.value for row in rows for x in row.fields if x.label == "amount" and x.value)
+    total = sum(map(Decimal, cells), Decimal())
+    for each in candidates.of("amount"):
+        if each.key == abs(total) and {"total", "subtotal"}.intersection(each.captions.left):
+            return Check("sum(amount) is a printed total", True, f"{total} against {each.text}")
+    return check
 
 
 def _words(run: Run) -> range:

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 Terms = tuple[str, ...]
 
 _ENDINGS = ("", "s", "es", "en", "n", "e")
+_SHORT_TAILS = ("nr", "datum", "summe", "preis", "prijs", "konto", "saldo", "lohn", "loon")
 _LONGEST_WORD, _LONGEST_IDIOM = 40, 4
 _IDIOMS: dict[Terms, Terms] = {
     ("including", "tax"): ("gross",),
@@ -76,7 +77,7 @@ def _of_word(word: str) -> Terms:
         return _entries()[misread[0]]
     for cut in range(4, len(word) - 1):
         tail = word[cut:]
-        if (len(tail) > 4 or tail == "nr") and (known := _compound(tail)):
+        if (len(tail) > 5 or tail in _SHORT_TAILS) and (known := _compound(tail)):
             return (word[:cut].removesuffix("s"), *known)
     return (word.removesuffix("s"),)
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 
-# How far a weight is expected to move: that of a trait, and that of one particular word or spot.
-TRAIT_SPREAD, PARTICULAR_SPREAD = 1.5, 1.0
+# How far a weight is expected to move. Those of traits bear on every document, so they are held
+# tighter in a field that mostly comes out right already.
+_PARTICULAR_SPREAD, _TRAIT_SPREAD, _TIGHT_SPREAD = 1.3, 1.5, 0.6
+_MOSTLY = 0.6
 _RIVALS, _ROUNDS = 40, 3
 
 
@@ -16,6 +18,17 @@ class Problem(NamedTuple):
 
     features: sparse.csr_array
     right: Sequence[int]
+
+
+def spreads(
+    problems: Sequence[Problem], prior: np.ndarray, is_particular: np.ndarray
+) -> np.ndarray:
+    def is_solved(problem: Problem) -> bool:
+        scores = np.append(problem.features @ prior, 0)
+        return scores.argmax() in (problem.right or [len(scores) - 1])
+
+    is_good = sum(map(is_solved, problems)) >= _MOSTLY * len(problems)
+    return np.where(is_particular, _PARTICULAR_SPREAD, _TIGHT_SPREAD if is_good else _TRAIT_SPREAD)
 
 
 def rivals(problems: Sequence[Problem], prior: np.ndarray, spread: np.ndarray) -> list[Problem]:

@@ -10,17 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from layoutlm_jax.extraction.zero_shot import learning, ranking
+from layoutlm_jax.extraction.zero_shot import learning
 from layoutlm_jax.extraction.zero_shot.answers import Example, places
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates, Shape
 from layoutlm_jax.extraction.zero_shot.particulars import Memory
 from layoutlm_jax.extraction.zero_shot.queries import Query
 from layoutlm_jax.extraction.zero_shot.ranker import Ranker
+from layoutlm_jax.extraction.zero_shot.ranking import Option, options
 from layoutlm_jax.extraction.zero_shot.traits import Traits
 from layoutlm_jax.parsing.normalization import Conventions
 
-_FOLDS, _MOST_FOLDS = 5, 10
-_SMALLEST_WEIGHT = 0.005
+Choices = dict[str, Option]
+
+_FOLDS, _FOLDS_OF_FEW, _FEW = 5, 10, 30
+_SMALLEST_STEP = 0.005
 
 
 class Lesson(NamedTuple):
@@ -41,7 +44,7 @@ class Lessons:
         self, ranker: Ranker, examples: Sequence[Example], conventions: Conventions
     ) -> None:
         self.ranker, self.conventions = ranker, conventions
-        self._columns: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+        self._columns: dict[str, int] = collections.defaultdict(itertools.count(1).__next__, any=0)
         self._values = self._values_of(examples)
         self._memories = {label: Memory(values) for label, values in self._values.items()}
         groups = collections.defaultdict(list)
@@ -50,46 +53,50 @@ class Lessons:
         self._groups = groups
         self.lessons = [self._lesson(example) for example in examples]
 
-    def fitted(
-        self,
-    ) -> tuple[Ranker, list[dict[str, ranking.Option]], list[dict[str, ranking.Option]]]:
+    def fitted(self) -> tuple[Ranker, list[Choices], list[Choices]]:
         """The ranker from all lessons, and each lesson's choices before and after learning.
 
         Those after come from weights that were fitted without the lesson's group.
         """
-        names = list(self._columns)
-        is_particular = np.array(["=" in name for name in names])
-        spread = np.where(is_particular, learning.PARTICULAR_SPREAD, learning.TRAIT_SPREAD)
-        count = min(len(self._groups), _MOST_FOLDS) if len(self._groups) <= 30 else _FOLDS
-        fold_of = {group: index % count for index, group in enumerate(self._groups)}
-        folds = [fold_of[lesson.example.group] for lesson in self.lessons]
-        before: list[dict[str, list[ranking.Option]]] = [{} for _ in self.lessons]
-        after: list[dict[str, list[ranking.Option]]] = [{} for _ in self.lessons]
+        before: list[dict[str, list[Option]]] = [{} for _ in self.lessons]
+        after: list[dict[str, list[Option]]] = [{} for _ in self.lessons]
         queries = []
         for query in self.ranker.queries:
-            label = query.label
-            prior = np.array([query.weights.get(name, 0.0) for name in names])
-            matrices = list(self._matrices(query))
-            usable = [i for i, lesson in enumerate(self.lessons) if label in lesson.right]
-            problems = [learning.Problem(matrices[i], self.lessons[i].right[label]) for i in usable]
-            small = dict(zip(usable, learning.rivals(problems, prior, spread), strict=True))
-            held_out = [
-                learning.fit([x for i, x in small.items() if folds[i] != fold], prior, spread)
-                for fold in range(count)
-            ]
-            for index, (lesson, matrix) in enumerate(zip(self.lessons, matrices, strict=True)):
-                found = lesson.candidates[query.shape]
-                before[index][label] = ranking.options(found, matrix @ prior)
-                after[index][label] = ranking.options(found, matrix @ held_out[folds[index]])
-            weights = learning.fit([*small.values()], prior, spread)
-            moved = np.flatnonzero(np.abs(weights - prior) >= _SMALLEST_WEIGHT)
-            learned = {names[index]: round(float(weights[index]), 3) for index in moved}
-            values = self._values[label]
-            queries.append(
-                dataclasses.replace(query, weights={**query.weights, **learned}, values=values)
-            )
+            learned, scores = self._fit(query)
+            queries.append(learned)
+            for index, (untrained, held_out) in enumerate(scores):
+                found = self.lessons[index].candidates[query.shape]
+                before[index][query.label] = options(found, untrained)
+                after[index][query.label] = options(found, held_out)
         ranker = dataclasses.replace(self.ranker, queries=queries)
         return ranker, [*map(ranker.decide, before)], [*map(ranker.decide, after)]
+
+    def _fit(self, query: Query) -> tuple[Query, list[tuple[np.ndarray, np.ndarray]]]:
+        names, matrices = list(self._columns), list(self._matrices(query))
+        prior = np.array([query.weights.get(name, 0.0) for name in names])
+        problems = {
+            index: learning.Problem(matrices[index], lesson.right[query.label])
+            for index, lesson in enumerate(self.lessons)
+            if query.label in lesson.right
+        }
+        spread = learning.spreads([*problems.values()], prior, np.array(["=" in x for x in names]))
+        small = dict(
+            zip(problems, learning.rivals([*problems.values()], prior, spread), strict=True)
+        )
+
+        count = _FOLDS if len(self._groups) > _FEW else _FOLDS_OF_FEW
+        fold_of = {group: index % count for index, group in enumerate(self._groups)}
+        folds = [fold_of[lesson.example.group] for lesson in self.lessons]
+        without = {
+            fold: learning.fit([x for i, x in small.items() if folds[i] != fold], prior, spread)
+            for fold in {*folds}
+        }
+        scores = [(x @ prior, x @ without[fold]) for x, fold in zip(matrices, folds, strict=True)]
+
+        weights = learning.fit([*small.values()], prior, spread)
+        moved = np.flatnonzero(np.abs(weights - prior) >= _SMALLEST_STEP)
+        learned = {**query.weights, **{names[i]: round(float(weights[i]), 3) for i in moved}}
+        return dataclasses.replace(query, weights=learned, values=self._values[query.label]), scores
 
     def _matrices(self, query: Query) -> Iterator[sparse.csr_array]:
         for lesson in self.lessons:
@@ -142,6 +149,6 @@ class Lessons:
             columns.extend(map(self._columns.__getitem__, row))
             ends.append(len(data))
         parts = tuple(np.array(part) for part in (data, columns, ends))
-        matrix = sparse.csr_array(parts, shape=(len(ends) - 1, len(self._columns) or 1))
+        matrix = sparse.csr_array(parts, shape=(len(ends) - 1, len(self._columns)))
         matrix.sort_indices()
         return matrix

@@ -28,10 +28,11 @@ _IMPLIED: Mapping[Shape, set[str]] = {
     "amount": {"amount", "sales", "currency", "plus", "current"},
     "identifier": {"number", "code", "reference", "revision"},
     "text": {"name"},
-    "block": {"name"},
+    "block": {"name", "address"},
     "words": {"name"},
 }
 _DECISIVE = {"net", "gross", "opening", "closing", "due", "tax"}
+_NO_AMOUNT = {"number", "code", "reference", "quantity", "phone", "page", "hours"}
 _PARTIES = {"seller", "buyer", "customer", "delivery", "employer", "employee", "contact", "bank"}
 _NEVER_OF_A_DATE = frozenset(
     "total subtotal amount cash card change rounding tax net gross number name address phone email "
@@ -71,7 +72,7 @@ class Matcher:
             column = 0.95 * max(fit(captions.heading), fit(captions.heading, ("total",)))
         elif "adds to a total" in traits:
             above *= 0.6
-        elif "heads address" in traits and not captions.left:
+        elif not captions.left and not {"heads address", "has address"}.isdisjoint(traits):
             column = 0.8 * fit(captions.section)
         crossed = 0.0
         if self._shape == "amount" and captions.left and captions.heading and left:
@@ -90,6 +91,9 @@ class Matcher:
             "other party": float(any(map(self._is_foreign, around & _PARTIES))),
             "other heading": float(any(map(self._is_foreign, captions.heading))),
             "repeats the name": float(self._shape in TEXTS and self._is_the_name(candidate)),
+            "names no amount": float(
+                self._shape == "amount" and not _NO_AMOUNT.isdisjoint({*nearest[-1:]} - self._own)
+            ),
             "own number": float(title in nearest and {*nearest} - _IMPLIED[self._shape] == {title}),
             "cumulative": float("cumulative" in {*captions.left, *captions.heading} - self._own),
         }

@@ -24,6 +24,8 @@ class Preset(NamedTuple):
     row_checks: tuple[str, ...] = ()
 
 
+ROWS_ADD_UP = "sum(amount) = subtotal"
+
 _NAME = {"digits": -4, "has address": -4, "has contact": -4, "has greeting": -4, "lower case": -1.5}
 # Whoever issues a document is named at its top, with no caption.
 _ISSUER = _NAME | {
@@ -46,12 +48,12 @@ _ADDRESSEE = _NAME | {
     "any": 3,
     "caption": -2,
     "heads address": 4.5,
-    "has person": 2.5,
+    "has person": 3,
     "has legal form": 1,
     "in domain": -3,
     "top row": -3,
     "depth": -3,
-    "under legal form": -1.5,
+    "under legal form": -1,
     "other caption": -0.5,
     "other party": -3,
 }
@@ -66,6 +68,8 @@ _OWN_DATE = {
     "other caption": -3.5,
     "in prose": -1.5,
     "in column": -4,
+    "starts period": -4,
+    "ends period": -2,
 }
 _TOTAL = {
     "any": 2,
@@ -122,13 +126,18 @@ FIELDS = {
         _OWN_DATE,
     ),
     "due_date": Known(
-        "date", {1: "due date, payment due date", 0.9: "due until, invoice due date, payment until"}
+        "date",
+        {
+            1: "due date, payment due date",
+            0.9: "due until, invoice due date, payment until",
+            0.75: "net until",
+        },
     ),
     "pay_date": Known(
         "date",
         {
             1: "pay date, payment date, paid date, payout date, check date, pay day",
-            0.7: "date, issue date",
+            0.68: "date",
         },
     ),
     "period_start": Known(
@@ -168,7 +177,7 @@ FIELDS = {
             1: "net total, net amount, net invoice total, total taxable, net subtotal",
             0.88: "subtotal, taxable amount",
         },
-        {"larger part": 2, "share of largest": 1, "zero": -2},
+        {"any": -1, "larger part": 2, "share of largest": 1, "zero": -2},
     ),
     "tax": Known(
         "amount",
@@ -216,6 +225,16 @@ FIELDS = {
         "text", {1: "account holder, account name, holder name", 0.8: "customer name"}, _ADDRESSEE
     ),
     "address": Known("block", {1: "address"}, {"any": 4, "caption": -9, "depth": -4}),
+    "seller_address": Known(
+        "block",
+        {1: "seller address, company address"},
+        {"any": 4, "caption": -7, "depth": -3, "other party": -4, "under legal form": 1},
+    ),
+    "buyer_address": Known(
+        "block",
+        {1: "buyer address, billing address, invoice address", 0.75: "to, recipient"},
+        {"any": -3, "other party": -4},
+    ),
 }
 
 PRESETS = {
@@ -224,7 +243,7 @@ PRESETS = {
         "total amount_due",
         "invoice_number date total",
         ("subtotal + tax = total", "date <= due_date"),
-        ("sum(amount) = subtotal",),
+        (ROWS_ADD_UP,),
     ),
     "receipt": Preset("company address date receipt_number subtotal tax total", "date total"),
     "payslip": Preset(

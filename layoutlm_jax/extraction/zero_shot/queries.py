@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.extraction.zero_shot.candidates import TEXTS, Shape
+from layoutlm_jax.extraction.zero_shot.candidates import Shape
 from layoutlm_jax.extraction.zero_shot.glossary import Terms, terms
 from layoutlm_jax.extraction.zero_shot.presets import FIELDS, PRESETS, Known
 from layoutlm_jax.readers.table import column_name
@@ -49,6 +49,7 @@ _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
         "bare number": -4,
         "no cents": -1,
         "cumulative": -5,
+        "names no amount": -4,
         "later page": 0.5,
         "ends row": 0.5,
     },
@@ -129,7 +130,7 @@ def parse(fields: str) -> list[Query]:
     queries: dict[str, Query] = {}
     for item in items(fields):
         if item.lower() in PRESETS:
-            queries |= {x: preset_query(x) for x in PRESETS[item.lower()].labels.split()}
+            queries |= {x: query(x) for x in PRESETS[item.lower()].labels.split()}
             continue
         names, _, kind = (part.strip() for part in item.partition(":"))
         name, *others = names.split("|")
@@ -143,7 +144,11 @@ def parse(fields: str) -> list[Query]:
                 f"in 'due date:date', or choose from: {', '.join(PRESETS)}, form."
             )
         label = column_name(name)
-        found = query(name, _KINDS.get(kind.lower()), as_text=kind.lower() == "text")
+        found = query(
+            label if label in FIELDS else name,
+            _KINDS.get(kind.lower()),
+            as_text=kind.lower() == "text",
+        )
         wordings = {**found.wordings, **dict.fromkeys(filter(None, map(terms, others)), 1.0)}
         queries[label] = dataclasses.replace(found, label=label, wordings=wordings)
     if not 0 < len(queries) <= MOST_FIELDS:
@@ -153,11 +158,6 @@ def parse(fields: str) -> list[Query]:
     return list(queries.values())
 
 
-def preset_query(label: str) -> Query:
-    known = FIELDS[label]
-    return Query(label, known.shape, _wordings(known), _weights(known.shape, known.weights))
-
-
 def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Query:
     """A name that is one of a usual field's brings that field's other names and its weights."""
     name = terms(label)
@@ -165,7 +165,7 @@ def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Quer
         shape = own
     known = _known(label, name, shape)
     shape = shape or (known.shape if known else shape_of(label))
-    wordings = {name: 1.0} if name else {}
+    wordings = {name: 1.0} if name and not (known and label in FIELDS) else {}
     if known:
         # A bare name such as "date" must not outrank the captions that say more.
         wordings |= _wordings(known)
@@ -177,7 +177,7 @@ def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Quer
         weights |= {f"{end}s period": 1, other: -4, "first period": 1, "widest period": 1}
         wordings.setdefault(("period", end), 0.55)  # The document's own period, unnamed.
     elif shape == "date":
-        weights |= {"starts period": -1, "ends period": -1}
+        weights = {"starts period": -1, "ends period": -1} | weights
     return Query(label, shape, wordings, weights)
 
 
@@ -194,10 +194,12 @@ def _period_end(name: Terms) -> str:
 
 
 def _known(label: str, name: Terms, shape: Shape | None) -> Known | None:
+    if label in FIELDS and shape in (None, FIELDS[label].shape):
+        return FIELDS[label]
     fitting = [
         (sureness + 2 * ({*terms(own)} == {*name}), known)
         for own, known in FIELDS.items()
-        if shape in (None, known.shape) or (shape in TEXTS and known.shape in TEXTS)
+        if shape in (None, known.shape) or (shape, known.shape) == ("words", "text")
         for wording, sureness in [(terms(own), 1.0), *_wordings(known).items()]
         if sureness >= 0.9
         and _essence(wording) == _essence(name)

@@ -16,8 +16,8 @@ from layoutlm_jax.extraction.zero_shot.candidates import Candidate
 Odds = Callable[[Mapping[str, Candidate]], float]
 
 _OPTIONS = 4
-# How many times likelier values are for making a sum hold, and for breaking an order.
-_SUM_HOLDS, _ORDER_BROKEN, _SAME_NAME = 12.0, 0.05, 0.02
+# How many times likelier values are if they make a sum hold, break an order, or are shared.
+_SUM_HOLDS, _ORDER_BROKEN, _SAME_NAME, _SAME_PLACE = 12.0, 0.05, 0.02, 0.1
 
 
 class Option(NamedTuple):
@@ -51,6 +51,11 @@ def reconciled(
             _reweigh(choices, labels, functools.partial(_odds, rule))
     for pair in itertools.combinations(parties, 2):
         _reweigh(choices, pair, _odds_of_parties)
+    for pair in itertools.combinations(choices, 2):
+        first, second = (choices[label][0].candidate for label in pair)
+        # One amount may well be both the total and what is due.
+        if first and first is second and isinstance(first.key, str):
+            _reweigh(choices, pair, _odds_of_one_place)
     return {label: max(each, key=lambda x: x.probability) for label, each in choices.items()}
 
 
@@ -65,6 +70,10 @@ def _odds(rule: Rule, values: Mapping[str, Candidate]) -> float:
 def _odds_of_parties(values: Mapping[str, Candidate]) -> float:
     keys = [str(each.key) for each in values.values()]
     return _SAME_NAME if len(keys) == 2 and (keys[0] in keys[1] or keys[1] in keys[0]) else 1.0
+
+
+def _odds_of_one_place(values: Mapping[str, Candidate]) -> float:
+    return _SAME_PLACE if len({*values.values()}) < len(values) else 1.0
 
 
 def _reweigh(choices: dict[str, list[Option]], labels: Sequence[str], odds: Odds) -> None:

@@ -114,5 +114,7 @@ def _is_in_column(candidate: Candidate, of_its_shape: set[Phrase]) -> bool:
     phrase, captions = candidate.runs[0].phrase, candidate.captions
     if phrase not in of_its_shape or (captions.left and not captions.skipped):
         return False
-    below = [other for other in phrase.walk("below", 2) if other.y0 - phrase.y1 < 6]
-    return len(below) == 2 and of_its_shape.issuperset(below)
+    # The last of a column of amounts may be their total.
+    sides = ("below", "above") if isinstance(candidate.key, str) else ("below",)
+    near = (x for side in sides for x in phrase.walk(side, 2) if abs(x.y0 - phrase.y0) < 7)
+    return sum(other in of_its_shape for other in near) >= 2
