@@ -1,4 +1,4 @@
-"""Five values from the FCC's advertising orders, with the default recipe for own documents."""
+"""Five values from the FCC's advertising orders, with the defaults for own documents."""
 
 from ml_collections import ConfigDict
 

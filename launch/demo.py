@@ -44,7 +44,7 @@ def _with_no_model(fields: str, path: str | None, folder: str) -> None:
     extractor = layoutlm_jax.load(fields=fields)
     if not path:
         path = f"{folder}/sample.pdf"
-        write_pdf(itemised.generate(SEED, 0, "invoice", language="en", items=5).document, path)
+        write_pdf(itemised.generate(SEED, 1, "invoice", language="en", items=5).document, path)
     result = extractor.extract(path)
     print(listing(result))
     writer = Writer("html", extractor.labels, False, extractor.schema)

@@ -232,3 +232,10 @@ def test_rows_must_add_up_to_a_printed_total(second_row, failed):
                         Total              1,260.00
     """
     assert [check.name for check in extracted("invoice", page).failed_checks] == failed
+
+
+@pytest.mark.parametrize("gap", ["    ", "\n"])
+def test_one_caption_may_name_a_number_and_its_date(gap):
+    page = f"Bestellnummer/Datum{gap}7741 / 02.03.2024\n\nBelegnummer/Datum{gap}90012 / 14.03.2024"
+    expected = {"invoice_number": "90012", "date": "2024-03-14", "order_number": "7741"}
+    assert values("invoice", page) == expected

@@ -15,7 +15,7 @@ def most_worth_checking(
     readable = [each for each in extractions if each.document and each.document.pages_with_text()]
     wordings = [*map(_wording, readable)]
     worth = {index: _expected_errors(each, schema) for index, each in enumerate(readable)}
-    chosen = []
+    chosen: list[Extraction] = []
     while worth and len(chosen) < count:
         best = max(worth, key=worth.__getitem__)
         del worth[best]

@@ -33,6 +33,7 @@ _IMPLIED: Mapping[Shape, set[str]] = {
 }
 _DECISIVE = {"net", "gross", "opening", "closing", "due", "tax"}
 _NO_AMOUNT = {"number", "code", "reference", "quantity", "phone", "page", "hours"}
+_PAIRED = {"number", "date"}
 _PARTIES = {"seller", "buyer", "customer", "delivery", "employer", "employee", "contact", "bank"}
 _NEVER_OF_A_DATE = frozenset(
     "total subtotal amount cash card change rounding tax net gross number name address phone email "
@@ -63,7 +64,9 @@ class Matcher:
         if captions.outer:
             alone = 0.8 if {*captions.left} <= GENERIC else 1.0
             left = max(alone * left, 0.9 * fit(captions.outer, captions.left))
-        if captions.skipped:
+        # As in Number / Date, whose values follow in that order.
+        is_second = self._shape == "date" and captions.skipped == 1 and {*captions.left} >= _PAIRED
+        if captions.skipped and not is_second:
             left *= 0.85 if self._shape == "amount" else 0.5
         left *= captions.left_trust
         above = fit(captions.above) * captions.above_trust
@@ -111,6 +114,8 @@ class Matcher:
     def _best_fit(self, caption: Terms, period_end: str, title: str) -> float:
         if period_end:  # Its place in a period says which end a date is, whatever the caption does.
             caption = (*(x for x in caption if x not in ("from", "to", "start", "end")), period_end)
+        if self._shape in ("identifier", "date") and {*caption} >= _PAIRED:
+            caption = tuple(x for x in caption if x not in _PAIRED - _IMPLIED[self._shape])
         if not (caption and self._wordings):
             return 0.0
         return max(

@@ -94,7 +94,7 @@ def _roles_in_sums(money: Sequence[Decimal]) -> dict[Decimal, set[str]]:
 def _roles_in_columns(amounts: Sequence[Candidate]) -> dict[Phrase, list[str]]:
     """Finds the sums that close a column of amounts, and what they add up."""
     values = {x.runs[0].phrase: Decimal(x.key) for x in amounts if len(x.runs[0].phrase.words) < 3}
-    roles = {}
+    roles: dict[Phrase, list[str]] = {}
     for phrase, value in values.items():
         if value and phrase.below not in values:
             column = [*itertools.takewhile(values.__contains__, phrase.walk("above", 30))]

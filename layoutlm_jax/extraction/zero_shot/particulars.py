@@ -14,7 +14,7 @@ from layoutlm_jax.parsing.normalization import letters_and_digits
 
 def particulars(candidates: Sequence[Candidate], shape: Shape, title: str) -> Iterator[list[str]]:
     """The names of each candidate's features. All have the value 1."""
-    elsewhere = collections.defaultdict(dict[str, None])
+    elsewhere: dict[object, dict[str, None]] = collections.defaultdict(dict)
     for each in candidates if shape in ("date", "amount", "identifier") else ():
         if caption := each.captions.left or each.captions.above:
             elsewhere[each.key][f"also={_joined(caption)}"] = None
