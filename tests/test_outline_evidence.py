@@ -196,8 +196,12 @@ def test_generated_report_in_any_house_style_gets_its_outline(seed):
     assert counts.nested >= 0.9 * counts.gold
 
 
-def test_title_repeated_as_continued_is_listed_once(tmp_path):
-    pages = page(bold("Note 1. Leases")), page(bold("Note 1. Leases (Cont.)"), bold("Note 2. Tax"))
+@pytest.mark.parametrize("mark", ["(Cont.)", ""])
+def test_title_repeated_on_a_later_page_is_listed_once(tmp_path, mark):
+    pages = (
+        page(bold("Note 1. Leases")),
+        page(bold(f"Note 1. Leases {mark}", 11), bold("Note 2. Tax")),
+    )
     assert outline(tmp_path, *pages) == [("Note 1. Leases", 1), ("Note 2. Tax", 1)]
 
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Sequence
 
 from layoutlm_jax.titles import numbering, series, typography
-from layoutlm_jax.titles.blocks import Block
+from layoutlm_jax.titles.blocks import Block, letters
 
 # A type marks titles if so many blocks in it are titles, and this share of those that might be.
 FEWEST, MOST = 3, 0.6
@@ -26,10 +26,31 @@ def by_evidence(blocks: Sequence[Block]) -> list[bool]:
         defines = block.placed.run_in and run_ins[block.page] > GLOSSARY
         if found[index] and (defines or (index and _credits(blocks[index - 1], block))):
             found[index] = False
-    return [
+    found = [
         is_title or bool(block.listing) or typography.is_tagged_title(block)
         for block, is_title in zip(blocks, found, strict=True)
     ]
+    for index in _repeated(blocks, found):
+        found[index] = False
+    return found
+
+
+def _repeated(blocks: Sequence[Block], found: Sequence[bool]) -> list[int]:
+    """Numbered titles that are printed again at the top of a later page of their section."""
+    latest: dict[str, Block] = {}
+    repeated = []
+    for index, block in itertools.compress(enumerate(blocks), found):
+        if label := numbering.of_title(block.text):
+            before = latest.get(label.scheme)
+            again = (
+                before and before.page < block.page and letters(before.text) == letters(block.text)
+            )
+            # A bare "1. Aims" may well open one part after another.
+            unique = label.word or label.position != (1,)
+            if again and unique and block.top < typography.TOP_OF_PAGE and not block.listing:
+                repeated.append(index)
+            latest[label.scheme] = block
+    return repeated
 
 
 def _credits(callout: Block, block: Block) -> bool:
