@@ -97,7 +97,13 @@ def main() -> None:
     )
 
     encoded, ours = scale(embed(training)), features.matrix(features.ours, training)
-    names = ("Character n-grams", "Encoder alone", "Boosted trees", "Ours", "Ours with the encoder")
+    names = (
+        "Character n-grams",
+        "Encoder alone",
+        "Boosted trees",
+        "Randomised trees",
+        "With the encoder",
+    )
     answers = {name: np.empty((SEEDS, len(gold))) for name in names}
     folds = splits.folds(training)
     for held in (folds == fold for fold in np.unique(folds)):
@@ -110,7 +116,7 @@ def main() -> None:
         answers["Boosted trees"][:, held] = boosted.fit(given[~held], gold[~held]).predict_proba(
             given[held]
         )[:, 1]
-        for name, columns in (("Ours", [read]), ("Ours with the encoder", [read, seen])):
+        for name, columns in (("Randomised trees", [read]), ("With the encoder", [read, seen])):
             inputs = np.column_stack([ours, *columns])
             for seed in range(SEEDS):
                 trees = ExtraTreesClassifier(
