@@ -17,7 +17,7 @@ _RECORD_SOURCES = (
     *("document.py", "labels.py", "inference/pipeline.py", "inference/neighbours.py"),
     *("extraction/value_table.py", "extraction/file_names.py"),
     *(f"{package}/**/*.py" for package in ("parsing", "readers", "encoding")),
-    *("data_pipelines/builder.py", "data_pipelines/typed_tables.py"),
+    *(f"data_pipelines/{name}.py" for name in ("builder", "file_entries", "typed_tables")),
     *(f"data_pipelines/{package}/**/*.py" for package in ("datasets", "synthetic", "alignment")),
 )
 _RECORD_LIBRARIES = ("pypdfium2", "babel")

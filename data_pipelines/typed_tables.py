@@ -14,7 +14,7 @@ from typing import NamedTuple
 from etils import epath
 from ml_collections import ConfigDict
 
-from layoutlm_jax.data_pipelines.datasets.folder import entries
+from layoutlm_jax.data_pipelines.file_entries import entries
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.value_table import (
     ValueRow,

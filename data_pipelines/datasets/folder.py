@@ -3,21 +3,17 @@
 Split NAME is the subfolder NAME. A folder with no training subfolder is all training data.
 """
 
-import collections
 import functools
 import logging
 import os
-import posixpath
-import re
 import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from etils import epath
 from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
+from layoutlm_jax.data_pipelines.file_entries import Entry, entries
 from layoutlm_jax.document import Document
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import absolute, is_remote
@@ -27,14 +23,6 @@ log = logging.getLogger(__name__)
 _warn_once = functools.cache(log.warning)  # A run lists its files several times.
 
 MAX_CHUNK_FILES = 256
-
-
-class Entry(NamedTuple):
-    """A file, with the id and the group that its document gets."""
-
-    path: epath.Path
-    id: str
-    group: str
 
 
 def chunks(data: ConfigDict, split: str) -> list[Chunk]:
@@ -99,32 +87,6 @@ def file_chunks(data: ConfigDict, files: Sequence[epath.Path], folder: epath.Pat
         version = fingerprint(present, batch, options, skip_bad)
         read = functools.partial(_read, batch, options, skip_bad)
         result.append(Chunk(f"files-{len(result):05d}", version, read))
-    return result
-
-
-def entries(files: Sequence[epath.Path], folder: epath.Path, group_pattern: str) -> list[Entry]:
-    """Names each file. JSON files lose their extension, unless two would then share an id."""
-    try:
-        pattern = re.compile(group_pattern)
-    except re.error as error:
-        raise LayoutLMError(f"data.group_pattern is no regular expression: {error}.") from error
-    names = [PurePosixPath(file.relative_to(folder).as_posix()) for file in files]
-    if names and not any(pattern.search(name.name) for name in names):
-        _warn_once(
-            f"data.group_pattern ({group_pattern}) matches no file name in {folder}, such as "
-            f"{names[0].name}. Each subfolder, or else each file, is a group."
-        )
-    short = [name.with_suffix("") if name.suffix.lower() == ".json" else name for name in names]
-    uses = collections.Counter([*names, *short])
-    parents = [str(name.parent) for name in names]
-    depth = len(PurePosixPath(posixpath.commonpath(parents or [""])).parts)
-
-    result = []
-    for file, name, stem in zip(files, names, short, strict=True):
-        id_ = str(stem if uses[stem] == 1 else name)
-        match = pattern.search(name.name)
-        subfolder = "/".join(name.parts[: depth + 1]) if len(name.parts) > depth + 1 else ""
-        result.append(Entry(file, id_, (match and match.group()) or subfolder or id_))
     return result
 
 
