@@ -11,7 +11,9 @@ export const cellAt = ({ place, label }) =>
 
 export function focus(input) {
   input?.focus();
-  input?.select();
+  // Backwards, so that a long value shows its start.
+  input?.setSelectionRange(0, input.value.length, "backward");
+  if (input) input.scrollLeft = 0;
 }
 
 export function cell(target, attributes) {

@@ -132,7 +132,9 @@ function drawMarks() {
   const marks = new Map([...pages.keys()].map((number) => [number, []]));
   for (const [place, slots] of Object.entries(state.open.slots ?? {})) {
     for (const [label, slot] of Object.entries(slots)) {
-      const style = `${standing({ place, label })} ${isActive({ place, label }) ? "active" : ""}`;
+      // A link's caption looks as its value does.
+      const target = { place, label: place.startsWith("link") ? "value" : label };
+      const style = `${standing(target)} ${isActive(target) ? "active" : ""}`;
       slot.places.forEach(({ page, box }) => marks.get(page)?.push([box, style]));
     }
   }
