@@ -239,3 +239,11 @@ def test_one_caption_may_name_a_number_and_its_date(gap):
     page = f"Bestellnummer/Datum{gap}7741 / 02.03.2024\n\nBelegnummer/Datum{gap}90012 / 14.03.2024"
     expected = {"invoice_number": "90012", "date": "2024-03-14", "order_number": "7741"}
     assert values("invoice", page) == expected
+
+
+@pytest.mark.parametrize(
+    "number", ["INV-2024-03-14", "2024-03-14-002", "24/03/117", "RE 0417", "7", "20240311"]
+)
+def test_an_invoice_number_may_look_like_anything(number):
+    found = values("invoice", f"Invoice no.   {number}\nDate          28.03.2024")
+    assert found == {"invoice_number": number, "date": "2024-03-28"}

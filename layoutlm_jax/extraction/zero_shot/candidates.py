@@ -86,6 +86,8 @@ class Candidates:
     def _without_dates(self) -> dict[Phrase, str]:
         texts = {phrase: phrase.text for phrase in self.phrases}
         for date in self.of("date"):
+            if not date.period_end and number_runs.is_in_a_code(date.runs[0]):
+                continue
             phrase, start, end = date.runs[0]
             texts[phrase] = texts[phrase][:start] + "\n" * (end - start) + texts[phrase][end:]
         return texts

@@ -96,7 +96,8 @@ class Lessons:
         weights = learning.fit([*small.values()], prior, spread)
         moved = np.flatnonzero(np.abs(weights - prior) >= _SMALLEST_STEP)
         learned = {**query.weights, **{names[i]: round(float(weights[i]), 3) for i in moved}}
-        return dataclasses.replace(query, weights=learned, values=self._values[query.label]), scores
+        values = self._values[query.label]
+        return dataclasses.replace(query, weights=learned, values=values, trust=1.0), scores
 
     def _matrices(self, query: Query) -> Iterator[sparse.csr_array]:
         for lesson in self.lessons:

@@ -43,7 +43,7 @@ def dates_on(
             captions = captions_of(phrase, run.start)
             if "date" not in (captions.left or captions.above):
                 continue
-        if readings and not _is_part_of_a_code(run):
+        if readings and not _is_no_date(run):
             yield run, readings
 
 
@@ -62,6 +62,13 @@ def are_a_period(first: Run, last: Run, is_captioned_so: bool) -> bool:
     if not (between := between.strip(" .:").lower()):
         return is_captioned_so
     return between in (*"-–—~aà", "tot", "tot en met") or terms(between) == ("to",)
+
+
+def is_in_a_code(date: Run) -> bool:
+    """As in INV-2024-03-14/2, but not in Date-14/03/2024-09:41."""
+    before = re.search(r"(\w+)[-/_]$", date.phrase.text[max(date.start - 20, 0) : date.start])
+    has_prefix = before and not {"date", "dated"}.intersection(terms(before[1]))
+    return bool(has_prefix or re.match(r"[-/_](?!\d\d?:\d\d)\w", date.rest))
 
 
 def amounts_in(phrase: Phrase, text: str) -> Iterator[Run]:
@@ -90,7 +97,7 @@ def identifiers_in(phrase: Phrase, text: str) -> Iterator[Run]:
             yield run
 
 
-def _is_part_of_a_code(run: Run) -> bool:
+def _is_no_date(run: Run) -> bool:
     before = run.phrase.text[max(run.start - 12, 0) : run.start]
     is_range = re.search(r"\d[./]\d+[./]\d+-$", before) or re.match(r"-\d+[./]\d", run.rest)
     if " - " in run.text and run.text.count("-") > run.text.count(" - "):

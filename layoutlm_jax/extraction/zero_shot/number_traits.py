@@ -10,7 +10,7 @@ from layoutlm_jax.extraction.zero_shot.candidates import Candidate
 from layoutlm_jax.extraction.zero_shot.captions import caption_share
 from layoutlm_jax.extraction.zero_shot.cues import cues, is_iban
 from layoutlm_jax.extraction.zero_shot.layout import Phrase
-from layoutlm_jax.extraction.zero_shot.number_runs import MONEY
+from layoutlm_jax.extraction.zero_shot.number_runs import MONEY, is_in_a_code
 
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(?:EUR|USD|GBP|CHF)\b")
 _COIN = Decimal("0.05")  # To which cash totals are rounded.
@@ -40,6 +40,7 @@ def of_dates(dates: Sequence[Candidate]) -> Iterator[dict[str, float]]:
                     r"^[^\W\d][\D]{2,30}, (?:den |le |il |a )?$", run.phrase.text[: run.start]
                 )
             ),
+            "in a code": not date.period_end and is_in_a_code(run),
             "glued": bool(
                 re.match(r"[^\W_T]", run.rest)
                 or re.search(r"[^\W_]$", run.phrase.text[: run.start][-1:])

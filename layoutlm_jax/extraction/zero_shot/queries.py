@@ -44,7 +44,7 @@ _TEXT = {
     "depth": -0.5,
 }
 _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
-    "date": {"depth": -1, "glued": -3},
+    "date": {"depth": -1, "glued": -3, "in a code": -9},
     "amount": {
         "bare number": -4,
         "no cents": -1,
@@ -85,6 +85,7 @@ _WEIGHTS: Mapping[Shape, Mapping[str, float]] = {
     },
 }
 # With no form to go by, the next caption is easily taken for the value of a blank field.
+_TRUST_IN_ANY_TEXT = 0.94
 _ANY_TEXT = {
     "any": -8.5,
     "caption above": -1,
@@ -119,6 +120,7 @@ class Query:
     wordings: Mapping[Terms, float]
     weights: Mapping[str, float]
     values: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    trust: float = 1.0  # The most probability that its value can have.
 
 
 def items(fields: str) -> list[str]:
@@ -170,7 +172,8 @@ def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Quer
         # A bare name such as "date" must not outrank the captions that say more.
         wordings |= _wordings(known)
     weights = _weights(shape, known.weights if known else {})
-    if shape == "text" and not known:
+    is_any_text = shape == "text" and not known
+    if is_any_text:
         weights |= _ANY_TEXT
     if shape == "date" and (end := _period_end(name)):
         other = "ends period" if end == "start" else "starts period"
@@ -178,7 +181,7 @@ def query(label: str, shape: Shape | None = None, as_text: bool = False) -> Quer
         wordings.setdefault(("period", end), 0.55)  # The document's own period, unnamed.
     elif shape == "date":
         weights = {"starts period": -1, "ends period": -1} | weights
-    return Query(label, shape, wordings, weights)
+    return Query(label, shape, wordings, weights, trust=_TRUST_IN_ANY_TEXT if is_any_text else 1.0)
 
 
 def shape_of(label: str) -> Shape:

@@ -31,7 +31,11 @@ class Ranker:
 
     def choose(self, candidates: Candidates) -> dict[str, ranking.Option]:
         traits = Traits(candidates)
-        return self.decide({query.label: self._options(query, traits) for query in self.queries})
+        chosen = self.decide({query.label: self._options(query, traits) for query in self.queries})
+        return {
+            query.label: ranking.Option(candidate, probability * query.trust)
+            for query, (candidate, probability) in zip(self.queries, chosen.values(), strict=True)
+        }
 
     def decide(self, choices: Mapping[str, list[ranking.Option]]) -> dict[str, ranking.Option]:
         parties = [label for label in _PARTIES if label in choices]
