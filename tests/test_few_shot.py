@@ -161,3 +161,17 @@ def test_fitting_finds_the_mode_of_the_posterior():
     problem = learning.Problem(sparse.csr_array(np.ones((1, 1), np.float32)), [0])
     (weight,) = learning.fit([problem], np.array([-1.0]), np.array([2.0]))
     assert weight + 1 == pytest.approx(4 / (1 + np.exp(weight)), abs=1e-2)
+
+
+def test_a_ranker_that_is_named_as_a_teacher_gets_its_runs_tagger(folder, tmp_path):
+    config = config_for(folder)
+    config.data.update(window=32, overlap=8, validation_share=0.0)
+    config.model.update(init="", vocabulary="", num_layers=1, hidden_size=8, num_heads=1)
+    config.train.max_steps, config.runtime.suggest_from, config.recipe = 1, 0, "ranker"
+    run_experiment(config, tmp_path / "teacher")
+    ranker = str(tmp_path / "teacher" / "model")
+    config.recipe, config.model.init, config.model.teachers = "auto", ranker, (ranker,)
+    run_experiment(config, tmp_path / "student")
+    used = files.read_json(tmp_path / "student" / "config.json")["model"]
+    assert used["teachers"] == [used["init"]] == [str(tmp_path / "teacher" / "tagger" / "model")]
+    assert (tmp_path / "student" / "model" / "model.safetensors").exists()

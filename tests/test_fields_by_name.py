@@ -14,6 +14,7 @@ from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.extraction.zero_shot import meaning
 from layoutlm_jax.parsing.spelling import plain
+from layoutlm_jax.readers.table import column_name
 from tests.typed_pages import typed
 
 INVOICE = """
@@ -202,3 +203,12 @@ def test_without_the_encoder_names_are_still_matched_and_a_warning_says_so(
     monkeypatch.setattr(meaning, "meanings", meaning.meanings.__wrapped__)
     assert values("vessel,vehicle", typed("Vessel:  Morning Star")) == {"vessel": "Morning Star"}
     assert "by spelling and by the glossary only" in caplog.text
+
+
+def test_short_names_stand_for_the_documents_own_fields():
+    assert values("vendor,No.,issued:date,gross amount", invoice()) == {
+        "vendor": "Larkfield Tools Ltd",
+        column_name("No."): "A-2024/17",
+        "issued": "2024-03-14",
+        "gross_amount": "1190.00",
+    }

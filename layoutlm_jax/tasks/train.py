@@ -1,6 +1,8 @@
 """Training one run from a config, or continuing it."""
 
 import copy
+import logging
+import os
 import sys
 from typing import Any
 
@@ -10,8 +12,11 @@ from layoutlm_jax import files
 from layoutlm_jax.analysis.systems import is_sweep
 from layoutlm_jax.data_pipelines import datasets
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.extraction.zero_shot import is_saved
 from layoutlm_jax.tasks import config_files, get_task
 from layoutlm_jax.training.run_folder import RunFolder, config_changes, format_changes
+
+log = logging.getLogger(__name__)
 
 _MAY_GROW = ("train.epochs", "train.max_steps")
 
@@ -37,7 +42,7 @@ def run_experiment(config: ConfigDict, workdir: files.PathLike) -> dict[str, Any
         datasets.of(config.data).chunks(config.data, config.data.train_split)
     if not 0 <= config.seed < 2**32:
         raise LayoutLMError(f"seed is {config.seed}. Choose one from 0 to {2**32 - 1}.")
-    config = _with_recipe(config, RunFolder(files.absolute(workdir)))
+    config = _with_networks(_with_recipe(config, RunFolder(files.absolute(workdir))))
     devices = ["cpu"] if config.get("recipe") == "ranker" else _start_jax(config)
     run = _run_folder(workdir)
     with run.claim():
@@ -79,6 +84,38 @@ def _with_recipe(config: ConfigDict, run: RunFolder) -> ConfigDict:
     )
     config.recipe = run.config().get("recipe", "tagger") if has_begun else recipe_of(config)
     return config
+
+
+def _with_networks(config: ConfigDict) -> ConfigDict:
+    """A copy in which no ranker stands where a network is needed: as the start or as a teacher."""
+    config = copy.deepcopy(config)
+    if config.model.get("init"):
+        config.model.init = _network_of(config.model.init)
+    if config.model.get("teachers"):
+        config.model.teachers = tuple(map(_network_of, config.model.teachers))
+    return config
+
+
+def _network_of(source: str) -> str:
+    """For a ranker, the tagger of its run's config and data, which is trained on first use."""
+    if files.is_remote(source):
+        return source
+    place = files.absolute(source)
+    run = RunFolder(place.parent if is_saved(place) else place)
+    if not is_saved(place) and not is_saved(run.model):
+        return source
+    if not (run.path / "config.json").exists():
+        raise LayoutLMError(
+            f"{source} is a ranker, which has no network to start from or to teach with. "
+            "Train it again with --config.recipe=tagger."
+        )
+    tagger = RunFolder(run.path / "tagger")
+    if not tagger.scores.exists():
+        log.warning("%s is a ranker. Training its run's tagger first, in %s.", source, tagger.path)
+        config = config_files.of_run(run)
+        config.recipe = "tagger"
+        run_experiment(config, tagger.path)
+    return os.fspath(tagger.model)
 
 
 def _continuing(run: RunFolder, config: ConfigDict) -> ConfigDict:

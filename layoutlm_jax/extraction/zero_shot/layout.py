@@ -13,6 +13,7 @@ from layoutlm_jax.parsing.spelling import plain
 from layoutlm_jax.readers.order import upright
 
 _WIDEST_SPACE = 1.7  # In letters.
+_LONGEST_WORD = 400  # No value has a longer one.
 _STAMP = 2.5  # Times as high as its neighbour.
 # Neighbours are looked for this far in the reading order, which keeps a huge page's time linear.
 _REACH, _BLOCK = 200, 128
@@ -81,7 +82,7 @@ class Run(NamedTuple):
 def phrases_of(page: Page) -> list[Phrase]:
     """In reading order. Words that run another way than most, as in a margin, are left out."""
     level = upright(page) if page.words else page
-    texts = [" ".join(plain(word).split()) for word in page.words]
+    texts = [" ".join(plain(word[:_LONGEST_WORD]).split()) for word in page.words]
     kept = [i for i, text in enumerate(texts) if text and not (level.turns and level.turns[i])]
     if not kept:
         return []

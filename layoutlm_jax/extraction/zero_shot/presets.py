@@ -103,6 +103,14 @@ FIELDS = {
             0.7: "order number, number",
         },
     ),
+    "number": Known(
+        "identifier",
+        {
+            1: "invoice number, receipt number",
+            0.88: "document number, credit note number",
+            0.75: "number",
+        },
+    ),
     "order_number": Known("identifier", {1: "order number", 0.9: "customer order number"}),
     "customer_number": Known("identifier", {1: "customer number", 0.8: "customer account number"}),
     "account_number": Known(

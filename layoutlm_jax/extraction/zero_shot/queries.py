@@ -199,6 +199,8 @@ def _period_end(name: Terms) -> str:
 def _known(label: str, name: Terms, shape: Shape | None) -> Known | None:
     if label in FIELDS and shape in (None, FIELDS[label].shape):
         return FIELDS[label]
+    if name == ("number",) and shape in (None, "identifier"):
+        return FIELDS["number"]
     fitting = [
         (sureness + 2 * ({*terms(own)} == {*name}), known)
         for own, known in FIELDS.items()
