@@ -27,6 +27,8 @@ from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.inference.saved_model import NETWORKS, SavedModel
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
+from layoutlm_jax.linking import network
+from layoutlm_jax.linking.linker import Linker
 from layoutlm_jax.models import hf
 from layoutlm_jax.tasks import export
 from tests import small
@@ -136,6 +138,21 @@ def test_an_export_is_compared_and_then_runs_without_jax(run, tmp_path):
         arguments = [sys.executable, "-c", code, "extract", f"--model={folder}", run / "pages"]
         lines = subprocess.run(arguments, capture_output=True, check=True).stdout.splitlines()
         assert [*map(json.loads, lines)] == expected
+
+
+def test_rows_and_links_come_along(model, tmp_path):
+    weights = network.initial_weights(2, 0)
+    weights["pair_scores"] += np.random.default_rng(0).normal(0, 1, weights["pair_scores"].shape)
+    linker = Linker(model.pipeline.labels, weights, joins=True, links=True)
+    linked = model.with_pipeline(linker=linker, schema=Schema(rows=("NET",)))
+    exporting.write_model(linked, tmp_path, "float32")
+    expected = export._answers(linked, DOCUMENTS, "eng")
+    assert export._answers(loading.open_model(tmp_path), DOCUMENTS, "eng") == pytest.approx(
+        expected, abs=1e-3
+    )
+    ((result,),) = layoutlm_jax.load(tmp_path).extract_documents(DOCUMENTS[:1])
+    assert result.rows
+    assert result.links
 
 
 def test_a_changed_value_counts_once_and_so_does_a_lost_one():

@@ -8,7 +8,7 @@ from layoutlm_jax import files, hub
 from layoutlm_jax.encoding.tokenizer import Tokenizer
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.onnx_backend import OnnxBackend
-from layoutlm_jax.inference.pipeline import PipelineConfig
+from layoutlm_jax.inference.pipeline import LINKER_FILE, PipelineConfig
 from layoutlm_jax.inference.tagger import Tagger
 from layoutlm_jax.models import hf_config
 
@@ -26,9 +26,10 @@ class ExportedModel:
         """`network` is the folder of the ONNX files, and `source` has the rest."""
         folder = hub.local_folder(source, (("config.json",),))
         content = hf_config.read_config(folder)[hf_config.SECTION]
-        place = files.absolute(source if files.is_remote(source) else folder)
         try:
-            pipeline = PipelineConfig.from_json(content, place)
+            if (content.get("linker") or {}).get("learned"):
+                folder = hub.local_folder(source, ((LINKER_FILE,),))
+            pipeline = PipelineConfig.from_json(content, files.absolute(folder))
         except LayoutLMError as error:
             raise LayoutLMError(f"{source}: {error}") from error
         return cls(OnnxBackend(network, in_bulk), Tokenizer.load(source), pipeline)
