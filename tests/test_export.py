@@ -203,6 +203,11 @@ def test_the_cached_export_follows_the_weights_and_old_ones_go(tmp_path, monkeyp
         np.testing.assert_allclose(scores(opened, DOCUMENTS), scores(model, DOCUMENTS), atol=2e-4)
     assert len([*tmp_path.glob("cache/exported/*")]) == 2
 
+    for weights in tmp_path.glob("cache/exported/*/model.onnx.data"):
+        os.truncate(weights, 10)
+    engines = [type(loading.open_model(tmp_path / "model")) for _ in range(2)]
+    assert engines == [SavedModel, ExportedModel]
+
 
 def test_without_a_writable_cache_the_model_runs_on_jax(run, tmp_path, monkeypatch):
     (tmp_path / "exported").write_text("in the way")

@@ -18,7 +18,7 @@ class Measured(NamedTuple):
 
 
 def measure(arguments: Sequence[object], checkout: Path = THIS_CHECKOUT) -> Measured:
-    command = [sys.executable, checkout / "launch/extract.py", *map(str, arguments)]
+    command = [sys.executable, *map(str, (checkout / "launch/extract.py", *arguments))]
     environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)

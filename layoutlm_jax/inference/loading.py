@@ -13,7 +13,10 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import filelock
+
 from layoutlm_jax import __version__, files, hub
+from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.exported_model import TASKS, ExportedModel
 from layoutlm_jax.inference.onnx_backend import NETWORK, WEIGHTS
 from layoutlm_jax.models import hf_config
@@ -41,13 +44,16 @@ def open_model(
     folder = hub.local_folder(source, (("config.json",),))
     content = hf_config.read_config(folder)
     if content["model_type"] == hf_config.EXPORTED:
-        network = hub.local_folder(source, ((NETWORK,), (WEIGHTS,)))
-        return ExportedModel.load(source, network, in_bulk)
+        folder = hub.local_folder(source, ((NETWORK,), (WEIGHTS,)))
+        return ExportedModel.load(source, folder, in_bulk)
     task = content.get(hf_config.SECTION, {}).get("task")
     if task in TASKS and dtype == "float32" and not _has_accelerator():
         folder = hub.local_folder(source, hub.WEIGHT_FILES)
         if network := _cached_network(folder, source):
-            return ExportedModel.load(source, network, in_bulk)
+            try:
+                return ExportedModel.load(source, network, in_bulk)
+            except LayoutLMError:  # If the model is at fault and not its copy, JAX says so too.
+                shutil.rmtree(network, ignore_errors=True)
     return _for_jax(source)
 
 
@@ -71,34 +77,37 @@ def _has_accelerator() -> bool:
 
 
 def _cached_network(folder: Path, source: files.PathLike) -> Path | None:
-    """None if the cache cannot hold it."""
+    """None if the cache cannot hold it, or the network cannot be translated."""
     if files.is_remote(cache := files.cache_dir() / "exported"):
         return None
     place = Path(cache, f"{__version__}-{_CACHE_FORMAT}-{_checksum(folder)}")
     try:
-        if not all((place / name).exists() for name in (NETWORK, WEIGHTS)):
-            _export(source, place)
-        with contextlib.suppress(OSError):  # A read-only cache will do.
-            os.utime(place)
-    except OSError as error:
-        log.warning("Running on JAX, which is slower: %s cannot be written (%s).", cache, error)
+        if not place.exists():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(f"{cache}.lock"):
+                _export(source, place)
+    except (OSError, NotImplementedError) as error:
+        log.warning("Running on JAX, which is slower, as no export could be made: %s", error)
         return None
+    with contextlib.suppress(OSError):  # A read-only cache will do.
+        os.utime(place)
     return place
 
 
 def _export(source: files.PathLike, place: Path) -> None:
+    if place.exists():  # Another process was first.
+        return
     from layoutlm_jax.inference.exporting import write_network
 
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(FileNotFoundError):  # Another process may be clearing up too.
-        oldest_first = sorted(place.parent.iterdir(), key=os.path.getmtime)
-        for stale in oldest_first[: 1 - _CACHED_MODELS]:
-            shutil.rmtree(stale, ignore_errors=True)
-    with tempfile.TemporaryDirectory(dir=place.parent) as draft:
-        write_network(_for_jax(source), Path(draft), "float32")
-        place.mkdir(mode=0o700, exist_ok=True)
-        for name in (WEIGHTS, NETWORK):
-            Path(draft, name).replace(place / name)
+    model = _for_jax(source)
+    for stale in sorted(place.parent.iterdir(), key=os.path.getmtime)[: 1 - _CACHED_MODELS]:
+        shutil.rmtree(stale, ignore_errors=True)
+    draft = Path(tempfile.mkdtemp(dir=place.parent))
+    try:
+        write_network(model, draft, "float32")
+        draft.rename(place)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _checksum(folder: Path) -> str:

@@ -2,7 +2,6 @@
 
 import collections
 import concurrent.futures
-import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,10 +53,7 @@ class OnnxBackend:
         queue: collections.deque[list[concurrent.futures.Future]] = collections.deque()
         try:
             for windows in pages:
-                starts = (np.flatnonzero(window.words != NO_WORD) for window in windows)
-                queue.append(
-                    [*map(functools.partial(self._pool.submit, self._run), windows, starts)]
-                )
+                queue.append([self._pool.submit(self._run, x, _word_starts(x)) for x in windows])
                 while len(queue) >= tagger.PAGES_AT_ONCE or (
                     queue and all(job.done() for job in queue[0])
                 ):
@@ -77,3 +73,7 @@ class OnnxBackend:
         arrays = window.tokens, window.boxes, window.features, at if len(at) else np.zeros(1)
         inputs = {name: x[None].astype(np.int32) for name, x in zip(INPUTS, arrays, strict=True)}
         return np.asarray(self._session.run(None, inputs)[0])[0, : len(at)]
+
+
+def _word_starts(window: Window) -> np.ndarray:
+    return np.flatnonzero(window.words != NO_WORD)

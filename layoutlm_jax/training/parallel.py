@@ -117,7 +117,7 @@ class Trainer:
             tuple((leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(batch))
             for batch in update.micro_batches
         ]
-        calls = {
+        calls: dict[Any, Any] = {
             (programs.accumulate, shape): (self._sums, *each)
             for shape, each in zip(shapes, inputs, strict=True)
         }

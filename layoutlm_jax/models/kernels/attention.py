@@ -35,14 +35,14 @@ def attend(
 ) -> Heads:
     """softmax(query · key + bias) · value, where a token sees only those of its own segment."""
     if kernel == "xla":
-        return plain(query, key, value, bias, segments, seed, rate, dtype)
+        return plain_attention(query, key, value, bias, segments, seed, rate, dtype)
     from layoutlm_jax.models.kernels import flash_attention  # Pallas is slow to import.
 
     return flash_attention.attend(query, key, value, bias, segments, seed, rate, dtype)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(6, 7))
-def plain(*arguments: Any) -> Heads:
+def plain_attention(*arguments: Any) -> Heads:
     return _forward(*arguments)[0]
 
 
@@ -83,4 +83,4 @@ def _backward(
     return of_query, of_key, of_value, None if bias is None else of_scores, None, None
 
 
-plain.defvjp(_forward, _backward)
+plain_attention.defvjp(_forward, _backward)

@@ -71,9 +71,9 @@ def translate(graph: Graph, equation: JaxprEqn, inputs: Sequence[str]) -> str | 
         case "gather":
             return _gather(graph, equation, *inputs)
         case "iota":
-            size, axes = result.shape[params["dimension"]], [params["dimension"]]
+            size = result.shape[params["dimension"]]
             numbers = graph.cast(_range(graph, size), result.dtype)
-            return _broadcast(graph, numbers, [size], axes, result.shape)
+            return _broadcast(graph, numbers, [size], [params["dimension"]], result.shape)
         case "dim_as_value":
             return graph.cast(graph.reshape(graph.sizes([params["dim"]]), ()), result.dtype)
         case "cummax" | "cummin" if params["axis"] == result.ndim - 1:

@@ -8,8 +8,6 @@ import numpy as np
 import onnx
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from layoutlm_jax.models import layers
-from layoutlm_jax.models.kernels import attention
 from layoutlm_jax.models.onnx import primitives
 from layoutlm_jax.models.onnx.graph import Graph
 
@@ -54,7 +52,8 @@ class _Translation:
 
         def name_of(value: Any) -> str:
             if isinstance(value, Literal):
-                return graph.constant(np.asarray(value.val, value.aval.dtype))
+                aval: Any = value.aval
+                return graph.constant(np.asarray(value.val, aval.dtype))
             return names[value]
 
         for equation in jaxpr.eqns:
@@ -74,15 +73,15 @@ class _Translation:
         return primitives.translate(self.graph, equation, inputs)
 
     def _fused(self, function: str, inputs: Sequence[str]) -> str | None:
-        """Functions that ONNX has a faster operator for than their primitives are."""
+        """Of layers.py and kernels/attention.py. One operator is faster than their primitives."""
         node = self.graph.node
-        if function == layers.gelu.__name__:
+        if function == "gelu":
             return node("Gelu", *inputs)
-        if function == layers.normalized.__name__:
+        if function == "normalized":
             epsilon = float(self.graph.constants[inputs[-1]])
             return node("LayerNormalization", *inputs[:-1], epsilon=epsilon)
         # Tokens that are all in one segment need no mask.
-        if function == attention.plain.__name__ and self.graph.uniform >= {*inputs[-3:-1]}:
+        if function == "plain_attention" and self.graph.uniform >= {*inputs[-3:-1]}:
             query, key, value, *bias = inputs[:-3]
             scores = node("MatMul", query, node("Transpose", key, perm=[0, 1, 3, 2]))
             weights = node("Softmax", node("Add", scores, *bias) if bias else scores)
