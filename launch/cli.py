@@ -21,7 +21,7 @@ COMMANDS = {
     "serve": "review documents in a browser, and extract over HTTP",
     "export": "write a model for ONNX Runtime",
     "classify": "sort documents by kind",
-    "toc": "get the outline of a PDF",
+    "toc": "get the outline or the sections of a document",
     "sweep": "train many seeds and variations",
     "compare": "test whether systems really differ",
     "report": "write the tables and plots of a run or sweep",
