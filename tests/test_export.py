@@ -30,6 +30,7 @@ from layoutlm_jax.inference.tagger import PAGES_AT_ONCE
 from layoutlm_jax.linking import network
 from layoutlm_jax.linking.linker import Linker
 from layoutlm_jax.models import hf
+from layoutlm_jax.models.onnx import translation
 from layoutlm_jax.tasks import export
 from tests import small
 
@@ -100,7 +101,9 @@ def test_overlapping_labels_keep_a_softmax_each(tmp_path):
     np.testing.assert_allclose(found, scores(model, DOCUMENTS), atol=2e-4)
 
 
-def test_int8_is_close_and_a_page_does_not_depend_on_its_neighbours(model, tmp_path):
+@pytest.mark.parametrize("wide", [1, 512])
+def test_int8_is_close_and_a_page_does_not_depend_on_others(model, tmp_path, monkeypatch, wide):
+    monkeypatch.setattr(translation, "_WIDE", wide)
     rounded = exported(model, tmp_path, "int8")
     together = scores(rounded, DOCUMENTS)
     assert 1e-4 < np.abs(np.exp(together) - np.exp(scores(model, DOCUMENTS))).mean() < 0.02

@@ -13,6 +13,8 @@ from layoutlm_jax.models.onnx.graph import Graph
 
 # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which eight would overflow.
 _LARGEST_WEIGHT = 63
+# Narrower layers lose more by rounding, so they get the slower product.
+_WIDE = 512
 
 
 def to_onnx(
@@ -69,7 +71,8 @@ class _Translation:
             return self._fused(name, inputs) or self.call(inner, inputs)
         is_plain_product = params.get("dimension_numbers") == (((1,), (0,)), ((), ()))
         if is_plain_product and inputs[1] in self._quantized:
-            return self._int8_product(*inputs)
+            is_narrow = min(self.graph.constants[inputs[1]].shape) < _WIDE
+            return (self._int8_product_by_token if is_narrow else self._int8_product)(*inputs)
         return primitives.translate(self.graph, equation, inputs)
 
     def _fused(self, function: str, inputs: Sequence[str]) -> str | None:
@@ -87,6 +90,14 @@ class _Translation:
             weights = node("Softmax", node("Add", scores, *bias) if bias else scores)
             return node("MatMul", weights, value)
         return None
+
+    def _int8_product_by_token(self, inputs: str, kernel: str) -> str:
+        """Each token gets its own scale, so that one with large values does not blur the rest."""
+        graph = self.graph
+        largest = graph.node("ReduceMax", graph.node("Abs", inputs), graph.sizes([1]))
+        scales = graph.node("Add", largest, graph.constant(np.float32(1e-9)))
+        product = self._int8_product(graph.node("Div", inputs, scales), kernel)
+        return graph.node("Mul", product, scales)
 
     def _int8_product(self, inputs: str, kernel: str) -> str:
         """Each column of the kernel has its own scale. The inputs get theirs on every run."""
