@@ -175,3 +175,11 @@ def test_a_ranker_that_is_named_as_a_teacher_gets_its_runs_tagger(folder, tmp_pa
     used = files.read_json(tmp_path / "student" / "config.json")["model"]
     assert used["teachers"] == [used["init"]] == [str(tmp_path / "teacher" / "tagger" / "model")]
     assert (tmp_path / "student" / "model" / "model.safetensors").exists()
+
+
+def test_typed_dates_that_are_all_ambiguous_are_scored_as_the_pages_have_them(tmp_path):
+    for day in (1, 2):
+        write_pdf(typed(f"Date:  {day} July 2023"), tmp_path / f"{day}.pdf")
+    (tmp_path / "values.csv").write_text("file,date,notes\n1.pdf,01-07-2023,\n2.pdf,02-07-2023,\n")
+    scores = run_experiment(config_for(tmp_path), tmp_path / "run")
+    assert (scores["accuracy"], list(scores["per_label"])) == (1, ["date"])

@@ -85,8 +85,9 @@ def summary(split: Split, used: Sequence[Example], lessons: Lessons, found: Sequ
 
 
 def scores(answers: Sequence[Answered], schema: Schema) -> dict[str, Any]:
-    cells = (cell for answer in answers for cell, _ in _cells(answer, schema))
-    return value_scores.score_cells(cells) | {
+    cells = [cell for answer in answers for cell, _ in _cells(answer, schema)]
+    used = {cell.label for cell in cells if cell.gold or cell.predicted}
+    return value_scores.score_cells(cell for cell in cells if cell.label in used) | {
         "documents": len(answers),
         "coverage": coverage.coverage(outcomes(answers, schema)),
     }
@@ -132,25 +133,34 @@ def trust(before: Sequence[Answered], after: Sequence[Answered], schema: Schema)
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:
+    plural = "s" * (scores["documents"] != 1)
     method = ", each by a model that had not seen it" * (scores["split"] == "validation")
     parts = [
-        f"{scores['split']}: {scores['documents']:,} documents, by value{method}\n"
+        f"{scores['split']}: {scores['documents']:,} document{plural}, by value{method}\n"
         + value_scores.format_scores(scores),
         coverage.format_coverage(scores["coverage"]),
     ] * bool(scores["per_label"])
     if "structure" in scores:
         parts.append(structure.format_scores(scores["structure"]))
-    if known := scores["trust"]:
-        parts.append(
-            f"Cross-validated on the {known['documents']:,} examples, {known['accuracy']:.1%} of "
-            f"the values are right; {known['untrained_accuracy']:.1%} were before training.\n"
-            f"Of the {known['sure']:,} with a confidence of {SURE} or more, "
-            f"{known['sure_and_right']:,} are right. So on documents like these, count on at least "
-            f"{known['at_least']:.0%} of such values being right (a 95% bound). Layouts that the "
-            "examples lack may do worse."
-        )
+    if scores["trust"]:
+        parts.append(_format_trust(scores["trust"]))
+    return "\n\n".join(filter(None, parts)) or "No split was scored. Rows are scored on test.csv."
+
+
+def _format_trust(known: Mapping[str, Any]) -> str:
+    if known["documents"] < 2:
+        return "One example cannot show how good the model is, so check all of its values."
+    accuracy = (
+        f"Cross-validated on the {known['documents']:,} examples, {known['accuracy']:.1%} of the "
+        f"values are right; {known['untrained_accuracy']:.1%} were before training.\n"
+    )
+    if not known["sure"]:
+        return f"{accuracy}None has a confidence of {SURE}, so check all values for now."
     return (
-        "\n\n".join(parts) or "No split was scored. Rows are scored on the documents of test.csv."
+        f"{accuracy}Of the {known['sure']:,} with a confidence of {SURE} or more, "
+        f"{known['sure_and_right']:,} are right. So on documents like these, count on at least "
+        f"{known['at_least']:.0%} of such values being right (a 95% bound). Layouts that the "
+        "examples lack may do worse."
     )
 
 
@@ -173,5 +183,10 @@ def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell
     for label, texts in answer.row.values.items():
         kind, field = schema.kind(label), fields.get(label)
         given = {comparable(field.value, kind)} if field else set()
-        gold = value_scores.meanings(texts, kind, conventions)
+        # Where the table leaves the order of day and month open, the pages settle it.
+        orders = [conventions.date_order] if conventions.date_order else ["", "dmy", "mdy"]
+        golds = [
+            value_scores.meanings(texts, kind, conventions._replace(date_order=x)) for x in orders
+        ]
+        gold = given if given in golds else golds[0]
         yield value_scores.Cell(label, gold, given), field.confidence if field else 0.0

@@ -83,7 +83,7 @@ def _choice(config: ConfigDict) -> tuple[str, str]:
     split = typed_tables.load_split(config.data, config.data.train_split)
     assert split is not None
     if len(split.examples) < _ENOUGH_FOR_A_TAGGER:
-        return "ranker", f"{len(split.examples)} documents are too few for the tagger"
+        return "ranker", f"there are fewer than {_ENOUGH_FOR_A_TAGGER} documents"
     if sum(bool(example.lines) for example in split.examples) >= _ENOUGH_FOR_A_TAGGER:
         return "tagger", "enough documents have their line items"
     for label in split.table.labels:

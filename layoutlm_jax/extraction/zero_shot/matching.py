@@ -55,6 +55,25 @@ class Matcher:
         self._similarity = functools.lru_cache(maxsize=2**16)(self._similarity_of)
 
     def features(self, candidate: Candidate, traits: Features, title: str) -> Features:
+        captions = candidate.captions
+        beside = bool(captions.left) and not captions.skipped
+        nearest = captions.left if beside else captions.above
+        around = {*(captions.left if beside else ()), *captions.section}
+        return {
+            **self._fits(candidate, traits, title),
+            "other caption": any(map(self._is_foreign, nearest))
+            * (1 if beside else captions.above_trust),
+            "other party": float(any(map(self._is_foreign, around & _PARTIES))),
+            "other heading": float(any(map(self._is_foreign, captions.heading))),
+            "repeats the name": float(self._shape in TEXTS and self._is_the_name(candidate)),
+            "names no amount": float(
+                self._shape == "amount" and not _NO_AMOUNT.isdisjoint({*nearest[-1:]} - self._own)
+            ),
+            "own number": float(title in nearest and {*nearest} - _IMPLIED[self._shape] == {title}),
+            "cumulative": float("cumulative" in {*captions.left, *captions.heading} - self._own),
+        }
+
+    def _fits(self, candidate: Candidate, traits: Features, title: str) -> Features:
         captions, end = candidate.captions, candidate.period_end
 
         def fit(*parts: Terms) -> float:
@@ -80,25 +99,11 @@ class Matcher:
         crossed = 0.0
         if self._shape == "amount" and captions.left and captions.heading and left:
             crossed = 0.9 * fit(captions.left, captions.heading)
-        best = max(left, above, column, crossed, 0.8 * fit() if end else 0.0)
-        beside = bool(captions.left) and not captions.skipped
-        nearest = captions.left if beside else captions.above
-        around = {*(captions.left if beside else ()), *captions.section}
         return {
-            "caption": best,
+            "caption": max(left, above, column, crossed, 0.8 * fit() if end else 0.0),
             "caption left": left,
             "caption above": above,
             "heading": column,
-            "other caption": any(map(self._is_foreign, nearest))
-            * (1 if beside else captions.above_trust),
-            "other party": float(any(map(self._is_foreign, around & _PARTIES))),
-            "other heading": float(any(map(self._is_foreign, captions.heading))),
-            "repeats the name": float(self._shape in TEXTS and self._is_the_name(candidate)),
-            "names no amount": float(
-                self._shape == "amount" and not _NO_AMOUNT.isdisjoint({*nearest[-1:]} - self._own)
-            ),
-            "own number": float(title in nearest and {*nearest} - _IMPLIED[self._shape] == {title}),
-            "cumulative": float("cumulative" in {*captions.left, *captions.heading} - self._own),
         }
 
     def _is_the_name(self, candidate: Candidate) -> bool:
