@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from layoutlm_jax.data_pipelines.synthetic import fonts, reports
+from layoutlm_jax.data_pipelines.synthetic import fonts, itemised, reports
 from layoutlm_jax.data_pipelines.synthetic.pdf import write_pdf
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.launch import toc
@@ -52,6 +52,24 @@ def test_sections_keep_every_word_of_the_body_once_and_in_order(tmp_path, capsys
     body = [word for page in typesetter.pages for word, box, _ in page if 60 < box[1] < 780]
     rows = sections_of(tmp_path / "a.pdf", capsys)
     assert " ".join(f"{row['title']} {row['text']}" for row in rows).split() == body
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_figures_of_a_close_set_table_stay_in_their_rows(tmp_path, capsys, seed):
+    (made,) = itemised.write_folder(tmp_path, "invoice", 1, seed=seed, language="en", items=10)
+    text = "\n".join(row["text"] for row in sections_of(next(tmp_path.glob("*.pdf")), capsys))
+    lines = iter(text.replace(",", "").splitlines())
+    for item in made.lines:
+        cells = item["description"].split()[0].strip(","), item["unit_price"], item["amount"]
+        assert any(all(cell in line for cell in cells) for line in lines), item
+
+
+def test_a_paragraph_beside_its_label_stays_whole(tmp_path, capsys):
+    lines = ["The fund may lose money when an", "issuer fails to pay what it owes, or", "is late."]
+    content = pdf_files.text("Credit and", y=700) + pdf_files.text("default", y=688)
+    content += "".join(pdf_files.text(x, 220, 700 - 12 * row) for row, x in enumerate(lines))
+    (row,) = sections_of(pdf_files.write_pdf(tmp_path / "a.pdf", content), capsys)
+    assert row["text"] == f"Credit and default\t{' '.join(lines)}"
 
 
 def test_run_in_heading_leaves_its_paragraph_as_the_text(tmp_path, capsys):

@@ -49,6 +49,18 @@ class Listing(NamedTuple):
     level: int
 
 
+class PrintedLine(NamedTuple):
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
 class Context(NamedTuple):
     """How a block stands in its document. The defaults are for a block without one."""
 
@@ -103,6 +115,7 @@ class Block:
     is_title: bool | None = None
     # Looks like a title, in a document whose bookmarks are too few to say that it is none.
     in_doubt: bool = False
+    printed: tuple[PrintedLine, ...] = ()
 
     @classmethod
     def of(cls, text: str, **fields: Any) -> "Block":

@@ -12,7 +12,7 @@ def columns(blocks: Sequence[Block]) -> list[list[Row]]:
     """Runs of rows, in reading order. A block that spans two columns ends both."""
     gutter = _gutter(blocks)
     if gutter is None:
-        return [_rows(blocks)] if blocks else []
+        return [rows_of(blocks)] if blocks else []
     runs: list[list[Row]] = []
     band: list[Block] = []
     spanning: list[Block] = []
@@ -26,7 +26,9 @@ def columns(blocks: Sequence[Block]) -> list[list[Row]]:
             floor = max(block.bottom for block in band if block.is_prose or block.right > gutter)
             below = [block for block in left if block.top > floor and goes_on]
             left = left[: len(left) - len(below)]
-            runs.extend([*([_rows(spanning)] if spanning else []), *columns(left), *columns(right)])
+            runs.extend(
+                [*([rows_of(spanning)] if spanning else []), *columns(left), *columns(right)]
+            )
             spanning[:] = below
         else:
             spanning.extend(band)
@@ -39,7 +41,7 @@ def columns(blocks: Sequence[Block]) -> list[list[Row]]:
         else:
             band.append(block)
     close_band(goes_on=False)
-    return runs + ([_rows(spanning)] if spanning else [])
+    return runs + ([rows_of(spanning)] if spanning else [])
 
 
 def _gutter(blocks: Sequence[Block]) -> float | None:
@@ -61,7 +63,7 @@ def _wide_table(blocks: Sequence[Block], gutter: float) -> set[Block]:
     The row of column heads right above them belongs to them.
     """
     found = set()
-    rows = _rows([block for block in blocks if not block.is_prose])
+    rows = rows_of([block for block in blocks if not block.is_prose])
     table_top = math.inf
     for row in reversed(rows):
         figures = [block.is_amount for block in row if block.left >= gutter]
@@ -78,7 +80,7 @@ def _side_by_side(left: Sequence[Block], right: Sequence[Block]) -> bool:
     return any(block.is_prose for block in left) and any(block.is_prose for block in right)
 
 
-def _rows(blocks: Sequence[Block]) -> list[Row]:
+def rows_of(blocks: Sequence[Block]) -> list[Row]:
     """Blocks that share their height on the page, each row from left to right."""
     rows: list[Row] = []
     floor = 0.0

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from layoutlm_jax.titles.blocks import Block, Entry
 from layoutlm_jax.titles.hyphens import Vocabulary
+from layoutlm_jax.titles.table_rows import in_rows
 from layoutlm_jax.titles.typography import is_page_mark
 
 
@@ -44,7 +45,7 @@ def sections(blocks: Sequence[Block], entries: Mapping[Block, Entry]) -> list[Se
         for section in path:
             section.last_page = block.page
     for section, body in zip(found, bodies, strict=True):
-        section.text = vocabulary.unbroken("".join(_pieces(body)))
+        section.text = vocabulary.unbroken("".join(_pieces([*in_rows(body)])))
     return found if found[0].text else found[1:]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from layoutlm_jax.document import Page
 from layoutlm_jax.titles import numbering, wording
-from layoutlm_jax.titles.blocks import LEADER, Block, Look
+from layoutlm_jax.titles.blocks import LEADER, Block, Look, PrintedLine
 from layoutlm_jax.titles.lines import BULLET, Line, Setting, page_lines
 
 # In font sizes: the greatest distance from one line of a block to the next, and the same on a
@@ -210,4 +210,10 @@ def _block(lines: Sequence[Line], page: int) -> Block:
         lines=len(lines),
         page=page,
         look=usual.look._replace(ruled=lines[-1].settings[-1].look.ruled, link=link),
+        printed=tuple(map(_printed, lines)),
     )
+
+
+def _printed(line: Line) -> PrintedLine:
+    top = line.middle - line.height / 2
+    return PrintedLine(" ".join(line.words), line.left, top, line.right, top + line.height)
