@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 import layoutlm_jax
 from benchmarks.service import running
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.review.service import api, guard
+from layoutlm_jax.review.service import api, guard, uploads
 from layoutlm_jax.review.service.batcher import Batcher
 from layoutlm_jax.review.service.workers import Workers
 from tests import served
@@ -167,3 +167,10 @@ def test_any_other_address_needs_a_token(batcher, pdf):
     for host, status in {"desk.example": 200, "192.0.2.7": 200, "pages.example": 403}.items():
         headers = {"authorization": f"Bearer {TOKEN}", "host": host}
         assert post(client, pdf, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix"), [("Invoice No.A1", ".pdf"), ("blob", ".pdf"), ("scan.PNG", ".png")]
+)
+def test_the_media_type_speaks_for_a_name_with_no_known_extension(name, suffix):
+    assert uploads.suffix_of(name, "application/pdf") == suffix

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from fastapi import Depends, File, HTTPException, UploadFile
 
+from layoutlm_jax.readers import formats
+
 _MAX_NAME = 255
 
 
@@ -30,8 +32,9 @@ def printable(name: str) -> str:
 
 
 def suffix_of(name: str, media_type: str | None = None) -> str:
-    """Which reader takes the file. The media type speaks for a name with no extension."""
+    """Which reader takes the file. The media type speaks for a name with no known extension."""
     suffix = PurePosixPath(name).suffix.lower()
-    if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix):
-        return suffix
-    return mimetypes.guess_extension(media_type or "") or ""
+    by_type = mimetypes.guess_extension(media_type or "") or ""
+    if suffix not in formats.SUFFIXES and by_type in formats.SUFFIXES:
+        return by_type
+    return suffix if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix) else by_type
