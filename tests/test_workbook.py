@@ -97,5 +97,19 @@ def test_rows_and_links_have_csv_files_of_their_own():
     assert records("links", INVOICE)[1:] == [["März.pdf", "Name", "Ada", "0.7500"]]
 
 
+@pytest.mark.parametrize(
+    ("form", "labels", "rows", "advice"),
+    [
+        ("csv", (), (), "--format=links"),
+        ("csv", ("item",), ("item",), "--format=lines"),
+        ("lines", ("total",), (), "gives no rows"),
+        ("csv", ("total", "item"), ("item",), ""),
+    ],
+)
+def test_a_table_with_no_values_says_where_they_are(caplog, form, labels, rows, advice):
+    Writer(form, labels, False, Schema(rows=rows)).write([], io.BytesIO())
+    assert advice in caplog.text if advice else not caplog.text
+
+
 def test_a_line_break_in_a_name_starts_no_record():
     assert [row[0] for row in records("csv", Extraction("a\r=1+1"))] == ["file", "a\r=1+1"]

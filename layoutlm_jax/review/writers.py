@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple
 
@@ -14,6 +15,8 @@ from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.review import static_report, workbook
 from layoutlm_jax.review.sheets import Sheets
 from layoutlm_jax.review.static_report import Section
+
+log = logging.getLogger(__name__)
 
 FORMATS = ("json", "csv", "lines", "links", "xlsx", "html")
 _SHEET_OF = {"csv": "values", "lines": "lines", "links": "links"}  # The formats that are CSV.
@@ -51,6 +54,17 @@ class Writer(NamedTuple):
             for text in itertools.chain([header], (section.text for section in sections)):
                 stream.write(text.encode(errors="backslashreplace"))
                 stream.flush()
+            if cause := self._why_empty():
+                log.warning("The table has no column of values: %s", cause)
+
+    def _why_empty(self) -> str:
+        if self.form == "lines" and not self.schema.rows:
+            return "this model gives no rows. Try --fields=invoice, or train with a lines.csv."
+        if self.form != "csv" or self._sheets.value_labels:
+            return ""
+        if self.schema.rows:
+            return "this model gives only rows. Use extract --format=lines, or --output=FILE.xlsx."
+        return "each form has its own captions. Use extract --format=links, or --output=FILE.xlsx."
 
     @property
     def _sheets(self) -> Sheets:
