@@ -379,6 +379,22 @@ def test_quantities_that_a_spreadsheet_shortened_are_amounts():
     assert (table.columns["n"], table.agreement["n"]) == ("amount", 1)
 
 
+def test_typed_rows_that_teach_nothing_are_counted(caplog):
+    made = itemised.generate(3, 0, "invoice", items=5)
+    tables.learn([(made.document, made.lines)])
+    assert not caplog.text
+    tables.learn([(made.document, [*made.lines, {"description": "Piano", "amount": "5.55"}])])
+    assert "1 of 6 typed rows" in caplog.text
+    assert "Piano, 5.55" in caplog.text
+
+
+def test_an_empty_column_has_the_type_that_its_name_suggests():
+    made = itemised.generate(3, 0, "invoice", items=5)
+    empty = {"discount_rate": "amount", "value_date": "date", "remark": "text"}
+    rows = [line | dict.fromkeys(empty, "") for line in made.lines]
+    assert empty.items() <= tables.learn([(made.document, rows)]).columns.items()
+
+
 def test_rows_that_are_not_on_the_page_are_refused():
     with pytest.raises(LayoutLMError, match="None of the typed rows"):
         tables.learn([(typed(INVOICE), [{"name": "Piano", "amount": "5.55"}])])

@@ -75,11 +75,12 @@ def summary(split: Split, used: Sequence[Example], lessons: Lessons, found: Sequ
         note = "; only one value a document is given" * (max(counts) > 1)
         lines.append(f"  {label} ({kind}): found {filled - missed[label]:,} of {filled:,}{note}")
     if table := lessons.ranker.table:
-        lines += [*split.lines.notes, f"Of the {len(split.lines.rows):,} line items:"]
-        lines += (
-            f"  {x} ({schema.kind(x)}): {table.agreement.get(x, 0):.0%} read as typed"
-            for x in table.columns
-        )
+        lines += [*split.lines.notes, "Of the line items that were found:"]
+        for label in table.columns:
+            share = f"{table.agreement.get(label, 0):.0%} read as typed"
+            if not split.lines.column(label):
+                share = "empty, so read by its name" if table.sources.get(label) else "left out"
+            lines.append(f"  {label} ({schema.kind(label)}): {share}")
         lines += (f"  Rows are checked by: {rule}" for rule in schema.row_checks)
     return "\n".join(lines)
 

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import itertools
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -30,6 +31,8 @@ from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Conventions, Kind
 from layoutlm_jax.readers.table import column_name
 
+log = logging.getLogger(__name__)
+
 MOST_DOCUMENTS = 60  # More teach it nothing new.
 _KINDS: tuple[Kind, ...] = ("text", "amount", "date")
 _MOST_ROWS, _MOST_PAGES = 200, 6  # Of each document.
@@ -39,6 +42,14 @@ class _Example(NamedTuple):
     lines: list[Line]
     conventions: Conventions
     rows: Sequence[Keys]
+
+
+class _Fit(NamedTuple):
+    """`score` counts the typed cells that are read back. `missed` has each document's lost rows."""
+
+    score: float
+    table: Table
+    missed: list[list[int]]
 
 
 Pair = tuple[Keys, Fields]
@@ -77,11 +88,20 @@ def learn(
         tries.append(_fitted(preset, prepared, columns))
         if headings and preset.kind != "receipt":
             tries.append(_fitted(dataclasses.replace(preset, headings=headings), prepared, columns))
-    score, table = max(tries, key=lambda each: each[0])
+    score, table, missed = max(tries, key=lambda each: each.score)
     if score <= 0:
         raise LayoutLMError(
             f"None of the typed rows was found in a table of its file, such as {given[0][0].id}. "
             "Check the file column, and that each row has an amount as the page prints it."
+        )
+    lost = [(x.id, rows[i]) for (x, rows), own in zip(given, missed, strict=True) for i in own]
+    if lost:
+        log.warning(
+            "%d of %d typed rows were found in no table, and teach nothing. The first, of %s: %s",
+            len(lost),
+            sum(len(example.rows) for example in prepared),
+            lost[0][0],
+            ", ".join(filter(None, lost[0][1].values())),
         )
     return table
 
@@ -92,15 +112,14 @@ def _shortened(example: _Example, first: int) -> _Example:
     return example._replace(lines=[line for line in example.lines if line.page.number < last])
 
 
-def _fitted(
-    table: Table, examples: Sequence[_Example], columns: Mapping[str, TypedColumn]
-) -> tuple[float, Table]:
-    """The table with its sources, and how many typed cells it reads back."""
-    documents, extra = [], 0
+def _fitted(table: Table, examples: Sequence[_Example], columns: Mapping[str, TypedColumn]) -> _Fit:
+    """The table with its sources."""
+    documents, missed, extra = [], [], 0
     for example in examples:
         found = read(example.lines, table, example.conventions)
         matches = _match(example.rows, found)
         documents.append([(example.rows[typed], found[place]) for typed, place in matches])
+        missed.append(sorted({*range(len(example.rows))} - {typed for typed, _ in matches}))
         # Rows after the last typed one may only be on a page that was not typed.
         extra += max((place + 1 for _, place in matches), default=0) - len(matches)
     pairs = [pair for document in documents for pair in document]
@@ -120,7 +139,7 @@ def _fitted(
         x.lstrip("-") in KINDS[table.kind].columns for each in chosen.values() for x in each[:1]
     )
     score = right - 0.5 * extra + (0.1 * len(rules) + 0.01 * named) * bool(right)
-    return score, dataclasses.replace(table, row_checks=rules)
+    return _Fit(score, dataclasses.replace(table, row_checks=rules), missed)
 
 
 def _match(typed: Sequence[Keys], found: Sequence[Fields]) -> list[tuple[int, int]]:

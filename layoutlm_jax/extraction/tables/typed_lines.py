@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from layoutlm_jax.extraction.tables import wordings
+from layoutlm_jax.extraction.tables.kinds import KINDS
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing import cells
 from layoutlm_jax.parsing.normalization import (
@@ -84,7 +85,10 @@ def named_role(name: str, kind: str) -> str:
 def _kind(name: str, texts: Sequence[str], conventions: Conventions) -> Kind:
     kind = infer_kind([text.removesuffix("%") for text in texts], conventions.languages)
     roles = {named_role(name, "invoice"), named_role(name, "statement")}
-    if texts and all(cells.day_of(text) for text in texts) and "date" in roles:
+    if not texts:  # Only its name tells.
+        named = (KINDS[x].columns.get(named_role(name, x)) for x in ("invoice", "statement"))
+        return next(filter(None, named), "date" if "date" in roles else "text")
+    if all(cells.day_of(text) for text in texts) and "date" in roles:
         return "date"
     if kind != "text" or not all(
         re.fullmatch(r"-?(?:[1-9]\d{0,8}|0)(?:[.,]\d+)?%?", text) for text in texts
@@ -93,5 +97,5 @@ def _kind(name: str, texts: Sequence[str], conventions: Conventions) -> Kind:
     # Whole numbers may be codes, but not when they are short or named as a count or a sum.
     counted = roles & {"quantity", "unit_price", "amount", "debit", "credit", "balance", "tax_rate"}
     whole = [text for text in texts if text.isdigit()]
-    is_short = bool(texts) and all(len(text) < 4 for text in whole) and "code" not in roles
+    is_short = all(len(text) < 4 for text in whole) and "code" not in roles
     return "amount" if counted or is_short else "text"
