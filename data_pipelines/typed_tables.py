@@ -8,7 +8,7 @@ workbook's sheet `lines`, in NAME.lines.csv, or for all splits in lines.csv.
 import collections
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from etils import epath
@@ -70,7 +70,7 @@ def load_split(data: ConfigDict, split: str) -> Split | None:
     all_entries = entries(formats.find_files([folder]), folder, data.group_pattern)
     by_name = {os.fspath(entry.path.relative_to(folder)): entry for entry in all_entries}
     lines_path, lines = _lines(path, data.encoding, by_name)
-    if _LINES.fullmatch(path.stem.lower()) and lines_path == path:
+    if lines_path == path and _has_only_lines(path):
         table = ValueTable([], _first_of_each_file(lines.rows))
     else:
         table = read_values(path, data.encoding, _ENCODING_OPTION, by_name, not lines.rows)
@@ -99,16 +99,50 @@ def load_split(data: ConfigDict, split: str) -> Split | None:
             "give both a page column if one has it."
         )
     lost = [f"{lines_path}, line {x.line}: there is no file {x.file}." for x in strays]
+    if left_out := _left_out(lines_of, examples, data, folder):
+        lost.append(
+            f"{lines_path}, line {left_out[0].line}: {path.name} has no row for {left_out[0].file}"
+            f", so this line item is left out (such items: {len(left_out):,})."
+        )
+    table = table._replace(notes=[*table.notes, *_passed_over({path, lines_path})])
     return Split(
         table, examples, without_file, lines._replace(rows=used, notes=[*lines.notes, *lost])
     )
+
+
+def _has_only_lines(path: epath.Path) -> bool:
+    if workbook.is_workbook(path) and "lines" in (sheets := workbook.sheets(path)):
+        return sheets.keys() <= {"lines", "links"}
+    return bool(_LINES.fullmatch(path.stem.lower()))
+
+
+def _left_out(
+    lines_of: Mapping[str, Sequence[ValueRow]],
+    examples: Sequence[Example],
+    data: ConfigDict,
+    folder: epath.Path,
+) -> list[ValueRow]:
+    """The line items of no example, unless another split's table may have their files."""
+    if data.eval_split != data.train_split and data.eval_split.lower() in _tables(folder):
+        return []
+    used = {line.line for example in examples for line in example.lines}
+    return [line for lines in lines_of.values() for line in lines if line.line not in used]
+
+
+def _passed_over(used: Iterable[epath.Path]) -> Iterator[str]:
+    """A spreadsheet offers to save an opened CSV file as a workbook, and the edits go there."""
+    for path in sorted(used):
+        for other in sorted(path.parent.iterdir()):
+            is_twin = other.stem.lower() == path.stem.lower() and other.name != path.name
+            if is_twin and other.suffix.lower() in _SUFFIXES:
+                yield f"{path} is used, and {other.name} is not. Keep only the one that you edit."
 
 
 def _tables(folder: epath.Path) -> dict[str, epath.Path]:
     """By name. A CSV file wins over a workbook, and a spreadsheet's lock file is neither."""
     found = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     tables = [path for path in sorted(found) if path.suffix.lower() in _SUFFIXES]
-    tables.sort(key=lambda path: path.suffix.lower() not in workbook.SUFFIXES)
+    tables.sort(key=lambda path: not workbook.is_workbook(path))
     return {path.stem.lower(): path for path in tables}
 
 
@@ -123,7 +157,7 @@ def _table_path(data: ConfigDict, folder: epath.Path, split: str) -> epath.Path 
     if named := tables.get(split.lower()) or tables.get("values"):
         return named
     others = [path for name, path in tables.items() if not _BESIDE_VALUES.fullmatch(name)]
-    others = [path for path in others if path.suffix.lower() not in workbook.SUFFIXES] or others
+    others = [path for path in others if not workbook.is_workbook(path)] or others
     if len(others or tables) == 1:
         return (others or [*tables.values()])[0]
     raise LayoutLMError(
@@ -138,10 +172,10 @@ def _lines(
     """The line items that go with a table of values, and the file that has them."""
     if not values.exists():
         return values, ValueTable([], [])
-    if values.suffix.lower() in workbook.SUFFIXES:
-        for sheet in workbook.sheet_names(values):
-            if sheet.strip().lower() == "lines":
-                return values, read_lines(values, encoding, _ENCODING_OPTION, files, sheet)
+    # `extract` writes the sheet even if it found no rows.
+    has_sheet = workbook.is_workbook(values) and "lines" in workbook.sheets(values)
+    if has_sheet and (own := read_lines(values, encoding, _ENCODING_OPTION, files)).rows:
+        return values, own
     owners = {
         found[1]: path
         for name, path in _tables(values.parent).items()

@@ -12,7 +12,8 @@ from layoutlm_jax.data_pipelines.alignment.row_rules import rules_that_hold
 from layoutlm_jax.data_pipelines.synthetic import itemised
 from layoutlm_jax.data_pipelines.typed_tables import load_split
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.readers import formats
+from layoutlm_jax.readers import formats, workbook
+from layoutlm_jax.tasks.evaluate import score_files
 from layoutlm_jax.tasks.train import run_experiment
 from tests.test_own_documents import tiny_config
 
@@ -63,6 +64,91 @@ def test_a_workbook_gives_what_its_csv_files_would(tmp_path):
     assert items(data) == ITEMS
     first = load_split(data, "train").examples[0].row
     assert first.values == {"date": ["2024-03-01"], "code": ["007"], "sum": ["0.3"]}
+
+
+@pytest.mark.parametrize("last", ["2,0,7.00", "1,0,7.00", "3,0,5.00"])
+def test_a_last_item_is_no_total_because_one_column_adds_up(tmp_path, last):
+    lines = f"file,name,n,discount,amount\na.pdf,Pen,1,0,2.00\n,Ink,1,0,3.00\n,Pad,{last}\n"
+    for content in (lines, f"{lines},Yhteensä,,,{5 + float(last[4:]):.2f}\n"):
+        found = items(data_in(tmp_path, **{"lines.csv": content}))
+        assert [name for name, *_ in found["a.pdf"]] == ["Pen", "Ink", "Pad"]
+
+
+def test_an_item_with_no_file_is_of_the_file_and_page_above(tmp_path):
+    values = "file,page,date\na.pdf,2,2024-03-01\nb.pdf,1,2024-03-02\n"
+    lines = "file,page,name,amount\na.pdf,2,Pen,1.5\n,,Pen,1.5\nb.pdf,1,,\n,,Ink,20\n"
+    found = items(data_in(tmp_path, **{"values.csv": values, "lines.csv": lines}))
+    assert found == {"a.pdf#page=2": ITEMS["a.pdf"], "b.pdf#page=1": ITEMS["b.pdf"]}
+
+
+def test_typed_values_that_go_unused_get_a_note(tmp_path):
+    tables = {"values.csv": "file,n\na.pdf,1\n", "lines.csv": LINES, "values.xlsx": ""}
+    split = load_split(data_in(tmp_path, **tables), "train")
+    assert "values.xlsx is not" in split.table.notes[0]
+    assert "line 4: values.csv has no row for b.pdf" in split.lines.notes[0]
+
+
+def write_workbook(path, sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, content in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, line in enumerate(content.splitlines()):
+                sheet.write_row(number, 0, line.split(","))
+            sheet.hide() if name == "Hidden" else sheet.activate()
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Lines": LINES},
+        {"Lines": LINES, "Sheet1": VALUES},
+        {"Hidden": "file,x\nc.pdf,1", "Sheet1": VALUES, "lines": LINES},
+        {"Read me": "Type what you see.", "lines": LINES, "Values": VALUES},
+    ],
+)
+def test_sheets_in_any_order(tmp_path, sheets):
+    write_workbook(tmp_path / "typed.xlsx", sheets)
+    assert items(data_in(tmp_path)) == ITEMS
+
+
+def test_an_empty_sheet_of_lines_gives_way_to_a_file(tmp_path):
+    write_workbook(tmp_path / "values.xlsx", {"values": VALUES, "lines": "file,name"})
+    assert items(data_in(tmp_path, **{"lines.csv": LINES})) == ITEMS
+
+
+def test_a_workbooks_cells_are_read_as_they_are_shown(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "values.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["Tax\nrate", "Number", "Share", "File"])
+        for column, cell in enumerate([(0.19, "0%"), (12, "0000"), (7, '0"%"'), ("a.pdf", "@")], 1):
+            sheet.write(2, column, cell[0], book.add_format({"num_format": cell[1]}))
+    (example,) = load_split(data_in(tmp_path), "train").examples
+    assert example.row.values == {"tax_rate": ["19%"], "number": ["0012"], "share": ["7"]}
+    assert example.row.line == 3
+
+
+def test_a_workbook_that_expands_hugely_is_refused(tmp_path, monkeypatch):
+    for cell in ("XFD1048576", "XFD6000"):
+        with xlsxwriter.Workbook(tmp_path / f"{cell}.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write("A1", "file")
+            sheet.write(cell, "x")
+        with pytest.raises(LayoutLMError, match="far from the table"):
+            workbook.as_csv(tmp_path / f"{cell}.xlsx", "values")
+    monkeypatch.setattr(workbook, "MAX_BYTES", 2**17)
+    write_workbook(tmp_path / "packed.xlsx", {"a": "x\n" * 5000})
+    write_workbook(tmp_path / "shared.xlsx", {"a": ("x" * 30_000 + "\n") * 9})
+    for name, cause in {"packed": "unpacked, it is over", "shared": "its text is over"}.items():
+        with pytest.raises(LayoutLMError, match=cause):
+            workbook.as_csv(tmp_path / f"{name}.xlsx", "values")
+
+
+def test_workbooks_are_scored_as_csv_files_are(tmp_path):
+    write_workbook(book := tmp_path / "a.xlsx", {"values": VALUES.replace("-02", "-03")})
+    (gold := tmp_path / "gold.csv").write_text(VALUES)
+    assert score_files(str(gold), str(book), "utf-8", None)[0]["accuracy"] == 0.5
+    with pytest.raises(LayoutLMError, match="must be one too"):
+        score_files(str(book), "a.jsonl", "utf-8", None)
 
 
 def test_faults_of_the_tables_are_named(tmp_path):

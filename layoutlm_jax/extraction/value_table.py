@@ -25,6 +25,7 @@ _TOTALS = re.compile(
     r"suma|i alt|average|итого|всего|合计|合計)(?: g[eé]n[eé]ral)?:?",
     re.IGNORECASE,
 )
+_FIGURE = re.compile(r"\D{0,5}\d[\d\W]*\D{0,5}")  # With any sign or currency.
 # A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"(?!-[\d.,]+$)'*\s*[=+@-]")
 
@@ -63,7 +64,7 @@ def read_values(
 
     Under another heading than `file`, the column is known by its extensions, or by the `files`.
     """
-    table = _read(path, encoding, encoding_option, files)
+    table = _read(path, encoding, encoding_option, files, "values")
     labels = [name for name in table.columns if name not in _NOT_FIELDS]
     if needs_values and not labels:
         raise LayoutLMError(f"{path} has no column of values. Add one for each field.")
@@ -84,34 +85,38 @@ def read_lines(
     encoding: str,
     encoding_option: str = "--encoding",
     files: Iterable[str] = (),
-    sheet: int | str = 0,
 ) -> ValueTable:
-    """A table with a row a line item. A row that names no file is of the file above it."""
-    table = _read(path, encoding, encoding_option, files, sheet)
+    """A table with a row a line item. A row that names no file is of the file and page above."""
+    table = _read(path, encoding, encoding_option, files, "lines")
     labels = [name for name in table.columns if name not in (*_NOT_FIELDS, "row")]
     if table.rows and not labels:
         raise LayoutLMError(f"{path} has no column of values. Add one for each cell of a row.")
     rows: list[ValueRow] = []
-    notes = []
+    notes, above = [], None
     for source in table.rows:
         name = _file_cell(source)
         if not _has_extension(name) and rows and _is_sum_of_lines(source, table.rows, labels):
             notes.append(f"{path}, line {source.line} is a row of totals, and is left out.")
             continue
-        row = _value_row(path, source, labels, rows[-1].file if rows else "")
+        row = _value_row(path, source, labels, above.file if above else "")
+        if above and not name and row.page is None:
+            row = row._replace(page=above.page)
         rows += [row] * any(row.values.values())
+        above = row
     return ValueTable(labels, rows, [*notes, *_rounded(path, table.rows, labels)])
 
 
 def _is_sum_of_lines(row: Row, rows: Sequence[Row], labels: Sequence[str]) -> bool:
-    if row is rows[-1]:
-        return _is_totals(row, rows[:-1], labels)
-    return any(map(_TOTALS.fullmatch, [name] if (name := _file_cell(row)) else row.cells.values()))
+    if any(map(_TOTALS.fullmatch, [name] if (name := _file_cell(row)) else row.cells.values())):
+        return True
+    if row is not rows[-1] or (name and not _has_extension(_file_cell(rows[0]))):
+        return False
+    # Items need name no file, and one column adds up by chance: quantities of 1, 1 and 2.
+    figures = [label for label in labels if _FIGURE.fullmatch(row.cells[label])]
+    return bool(figures) and len(rows) > 2 and all(_adds_up(rows, label) for label in figures)
 
 
-def _read(
-    path: PathLike, encoding: str, option: str, files: Iterable[str], sheet: int | str = 0
-) -> Table:
+def _read(path: PathLike, encoding: str, option: str, files: Iterable[str], sheet: str) -> Table:
     return read_table(
         path,
         expected=[_FILE_HEADINGS],
@@ -139,15 +144,17 @@ def _is_totals(last: Row, above: Sequence[Row], labels: Sequence[str]) -> bool:
         return True
     if name and not _has_extension(_file_cell(above[0])):
         return False
-    for label in labels:
-        column = [row.cells[label] for row in (*above, last)]
-        conventions = conventions_of(column)
-        *items, total = (possible_values(cell, "amount", conventions)[:1] for cell in column)
-        amounts = [Decimal(value) for item in items for value in item]
-        # Each item may have been rounded on its own.
-        if total and amounts and abs(sum(amounts) - Decimal(total[0])) * 200 <= len(amounts):
-            return True
-    return False
+    return any(_adds_up([*above, last], label) for label in labels)
+
+
+def _adds_up(rows: Sequence[Row], label: str) -> bool:
+    """Whether the column's last cell is the sum of the others."""
+    column = [row.cells[label] for row in rows]
+    conventions = conventions_of(column)
+    *items, total = (possible_values(cell, "amount", conventions)[:1] for cell in column)
+    amounts = [Decimal(value) for item in items for value in item]
+    # Each item may have been rounded on its own.
+    return bool(total and amounts) and abs(sum(amounts) - Decimal(total[0])) * 200 <= len(amounts)
 
 
 def _rounded(path: PathLike, rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
@@ -170,7 +177,8 @@ def _check_repeat(path: PathLike, file: str, first: ValueRow, again: ValueRow) -
     if first.values != again.values:
         raise LayoutLMError(
             f"{path}, lines {first.line} and {again.line} give different values for {file}. "
-            "Keep one, or add a page column if the file holds several documents."
+            "Keep one, or add a page column if the file holds several documents. Line items "
+            "belong in lines.csv."
         )
 
 

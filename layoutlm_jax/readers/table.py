@@ -13,7 +13,7 @@ from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.files import PathLike
 from layoutlm_jax.readers import workbook
 
-MAX_BYTES = 256 * 2**20
+MAX_BYTES = workbook.MAX_BYTES
 MAX_TITLE_LINES = 100
 _SEPARATORS = ",;\t|"
 
@@ -46,7 +46,7 @@ def read_table(
     encoding: str = "utf-8-sig",
     encoding_option: str = "--encoding",
     known_by: Sequence[Callable[[str], object]] = (),
-    sheet: int | str = 0,
+    sheet: str = "values",
 ) -> Table:
     """The rows below the first line that names all the `expected` columns, but for empty ones.
 
@@ -86,13 +86,13 @@ def read_table(
     return Table(columns, rows)
 
 
-def _text(path: PathLike, encoding: str, option: str, sheet: int | str) -> str:
+def _text(path: PathLike, encoding: str, option: str, sheet: str) -> str:
     file = epath.Path(path)
     if not file.exists() or file.is_dir():
         raise LayoutLMError(f"There is no file {path}. Give the path of a CSV file.")
     if file.stat().length > MAX_BYTES:
         raise LayoutLMError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
-    if file.suffix.lower() in workbook.SUFFIXES:
+    if workbook.is_workbook(path):
         return workbook.as_csv(path, sheet)
     try:
         return file.read_bytes().decode(encoding).removeprefix("\ufeff")

@@ -1,51 +1,59 @@
 """A sheet of a workbook as CSV, so that one reader serves both."""
 
-import contextlib
-import csv
-import datetime
-import io
-from collections.abc import Iterator
-from decimal import Decimal
+import functools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path, PurePath
 
 from etils import epath
-from python_calamine import CalamineError, CalamineWorkbook
 
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.files import PathLike
+from layoutlm_jax.files import PathLike, absolute, version
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+MAX_BYTES = 256 * 2**20  # Of a table: as a file, unpacked, and as text.
+_OUR_SHEETS = ("values", "lines", "links")
 
 
-def sheet_names(path: PathLike) -> list[str]:
-    with _opened(path) as book:
-        return book.sheet_names
+def is_workbook(path: PathLike) -> bool:
+    return PurePath(os.fspath(path)).suffix.lower() in SUFFIXES
 
 
-def as_csv(path: PathLike, sheet: int | str) -> str:
-    with _opened(path) as book:
-        name = book.sheet_names[sheet] if isinstance(sheet, int) else sheet
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-    content = io.StringIO()
-    csv.writer(content, lineterminator="\n").writerows(map(_text, row) for row in rows)
-    return content.getvalue()
+def sheets(path: PathLike) -> dict[str, str]:
+    """The names of the sheets of cells that are not hidden, by their lower case."""
+    names = json.loads(_output(absolute(path), version(path)))
+    return {name.strip().lower(): name for name in names}
 
 
-@contextlib.contextmanager
-def _opened(path: PathLike) -> Iterator[CalamineWorkbook]:
-    try:
-        yield CalamineWorkbook.from_filelike(io.BytesIO(epath.Path(path).read_bytes()))
-    except CalamineError as error:
+def as_csv(path: PathLike, sheet: str) -> str:
+    """That sheet, or else the first whose name gives it no other job."""
+    names = sheets(path)
+    fitting = sorted(names, key=lambda name: (name != sheet, name in _OUR_SHEETS))
+    return _output(absolute(path), version(path), names[fitting[0]]) if fitting else ""
+
+
+@functools.lru_cache(maxsize=6)  # A run reads its tables many times.
+def _output(path: epath.Path, _version: object, *sheet: str) -> str:
+    if path.stat().length > MAX_BYTES:
+        raise LayoutLMError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
+    script = Path(__file__).with_name("workbook_process.py")
+    done = subprocess.run(
+        [sys.executable, "-P", script, str(MAX_BYTES), *sheet],
+        input=path.read_bytes(),
+        capture_output=True,
+        check=False,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Each thread's memory would count.
+    )
+    cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if done.returncode < 0 or cause.startswith(("Cell limit", "MemoryError")):
         raise LayoutLMError(
-            f'{path} is no readable workbook: {error}. Save it again, or as "CSV UTF-8".'
-        ) from error
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, datetime.date):
-        return f"{cell:%Y-%m-%d}"
-    if not isinstance(cell, float):
-        return str(cell)
-    # A spreadsheet keeps 15 digits; the rest is the noise of binary fractions.
-    number = Decimal(f"{cell:.15g}")
-    # With three decimals, the point could be taken for a mark between thousands.
-    return f"{number:f}" + "0" * (number.as_tuple().exponent == -3)
+            f"{path} takes too much memory or time to open. Delete any cell that lies far from "
+            'the table (Ctrl+End goes there), or save it as "CSV UTF-8".'
+        )
+    if done.returncode:
+        raise LayoutLMError(
+            f'{path} is no readable workbook: {cause}. Save it again, or as "CSV UTF-8".'
+        )
+    return done.stdout.decode()

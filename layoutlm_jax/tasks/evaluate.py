@@ -7,6 +7,7 @@ from layoutlm_jax import files
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.evaluation import pairing, value_scores
 from layoutlm_jax.evaluation import scores as entity_scores
+from layoutlm_jax.readers import workbook
 from layoutlm_jax.review.static_report import write_comparison
 from layoutlm_jax.tasks import config_files, get_task
 from layoutlm_jax.titles import scores as title_scores
@@ -39,14 +40,19 @@ def score_run(workdir: files.PathLike, split: str | None, data_dir: str | None) 
 def score_files(gold: str, predicted: str, encoding: str, html: str | None) -> Scored:
     """Tables of values, FinTOC submissions or labelled pages. Pages are drawn to `html`."""
     suffix = PurePath(predicted).suffix.lower()
-    if suffix in (".csv", ".tsv") and html:
+    has_values = suffix == ".csv" or workbook.is_workbook(predicted)
+    if (has_values or suffix == ".tsv") and html:
         raise LayoutLMError("--html draws pages, and a table has none. Use extract --format=html.")
-    if suffix == ".csv":
+    if has_values:
         scores = value_scores.score_tables(gold, predicted, encoding)
         return scores, value_scores.format_scores(scores)
     if suffix == ".tsv":
         scores = title_scores.score_submission(gold, predicted)
         return scores, title_scores.format_scores(scores)
+    if PurePath(gold).suffix.lower() == ".csv" or workbook.is_workbook(gold):
+        raise LayoutLMError(
+            f"{gold} is a table, so --predicted must be one too. Use extract --output=FILE.csv."
+        )
     documents = pairing.paired(gold, predicted)
     if html:
         write_comparison(documents, html)
