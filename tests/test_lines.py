@@ -12,6 +12,8 @@ from layoutlm_jax.data_pipelines.alignment.row_rules import rules_that_hold
 from layoutlm_jax.data_pipelines.synthetic import itemised
 from layoutlm_jax.data_pipelines.typed_tables import load_split
 from layoutlm_jax.errors import LayoutLMError
+from layoutlm_jax.evaluation import structure
+from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.readers import formats, workbook
 from layoutlm_jax.tasks.evaluate import score_files
 from layoutlm_jax.tasks.train import run_experiment
@@ -149,6 +151,12 @@ def test_workbooks_are_scored_as_csv_files_are(tmp_path):
     assert score_files(str(gold), str(book), "utf-8", None)[0]["accuracy"] == 0.5
     with pytest.raises(LayoutLMError, match="must be one too"):
         score_files(str(book), "a.jsonl", "utf-8", None)
+
+
+@pytest.mark.parametrize(("read", "is_noted"), [(10, False), (30, True)])
+def test_scores_say_why_a_table_that_was_typed_in_part_has_a_low_precision(read, is_noted):
+    scores = {"by_value": {"rows": Counts(10, read, 10).ratios()}}
+    assert ("left out count as wrong" in structure.format_scores(scores)) == is_noted
 
 
 def test_faults_of_the_tables_are_named(tmp_path):

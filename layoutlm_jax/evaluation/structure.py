@@ -21,6 +21,7 @@ _NAMES = {
     "rows": "whole rows",
     "links": "links",
 }
+_MANY_MORE_READ = 0.8  # Typed rows for each one that was read.
 
 Cells = collections.Counter[Hashable]
 
@@ -79,7 +80,11 @@ def format_scores(by_method: Mapping[str, Mapping[str, Any]]) -> str:
         for method, scores in by_method.items()
         if name in scores
     ]
-    return score_table(rows, ("precision", "recall", "f1"), "gold")
+    table = score_table(rows, ("precision", "recall", "f1"), "gold")
+    typed = by_method.get("by_value", {}).get("rows")
+    if typed and typed["precision"] < _MANY_MORE_READ * typed["recall"]:
+        table += "\nMore rows were read than typed. Any that you left out count as wrong."
+    return table
 
 
 def _named(runs: Sequence[Run]) -> Hashable:
