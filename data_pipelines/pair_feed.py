@@ -84,7 +84,7 @@ def _row(examples: Sequence[Example], random: np.random.Generator, counts: bool)
     """Pages are drawn until they fill it. The last one gives as many neighbours as fit."""
     parts, used = [], 0
     while used < NODES - NODES // 8:
-        example = examples[random.integers(len(examples))]
+        example = examples[int(random.integers(len(examples)))]
         nodes = _disturbed(example.nodes, random)
         start = random.integers(max(len(nodes.labels) - (NODES - used), 0) + 1)
         part = _batch(example, nodes.take(slice(start, start + NODES - used)))

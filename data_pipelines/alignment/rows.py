@@ -71,11 +71,10 @@ class RowFinder:
     def untyped_pages(self, rows: Sequence[Sequence[Entity]]) -> set[int]:
         """The pages on which the table goes on after the last typed row."""
         columns = collections.defaultdict(list)
-        for page, span in (cell[0] for row in rows for cell in row):
-            left, _, right, _ = self._pages[page].box(span)
-            columns[span.label].append(
-                (left, right, _has_digit(self._pages[page].words[span.start]))
-            )
+        for number, span in (cell[0] for row in rows for cell in row):
+            page = self._pages[number]
+            left, _, right, _ = page.box(span)
+            columns[span.label].append((left, right, _has_digit(page.words[span.start])))
         usual = [np.median(x, axis=0) for x in columns.values() if len(x) >= 0.8 * len(rows)]
         last = max((run.page for row in rows for cell in row for run in cell), default=-1)
         untyped = set()

@@ -39,7 +39,8 @@ def write_lir(documents: Iterable[Document], path: PathLike) -> None:
     fields: dict[str, list[dict[str, Any]]] = {}
     counts: collections.Counter[str] = collections.Counter()
     for document in documents:
-        structure, cells = document.predicted_structure(), []
+        structure = document.predicted_structure()
+        cells: list[dict[str, Any]] = []
         for row in structure.rows:
             counts[document.id] += 1
             for runs in (structure.entities[index] for index in row):
