@@ -219,3 +219,13 @@ def test_a_model_trained_from_typed_rows_gives_checked_rows_of_a_new_document(tm
     amounts = [x.value for row in result.rows for x in row.fields if x.label == "amount"]
     assert amounts == [line["amount"] for line in typed]
     assert ("quantity * unit_price = amount", True) in [(x.name, x.passed) for x in result.checks]
+
+
+def test_two_tables_of_line_items_are_scored_by_value(tmp_path):
+    (tmp_path / "lines.csv").write_text(LINES)
+    found = "file,name,amount\nin/a.pdf,PEN,1.50\nin/a.pdf,Pen,7.50\nin/c.pdf,Ink,20.00\n"
+    (tmp_path / "found.csv").write_text(found)
+    scores, text = score_files(f"{tmp_path}/lines.csv", f"{tmp_path}/found.csv", "utf-8", None)
+    cells, rows = scores["structure"]["by_value"].values()
+    assert (cells["precision"], cells["recall"], rows["recall"]) == (3 / 4, 3 / 6, 1 / 3)
+    assert "whole rows" in text

@@ -103,10 +103,12 @@ def test_rows_and_links_have_csv_files_of_their_own():
         ("csv", (), (), "--format=links"),
         ("csv", ("item",), ("item",), "--format=lines"),
         ("lines", ("total",), (), "gives no rows"),
-        ("csv", ("total", "item"), ("item",), ""),
+        ("csv", ("total", "item"), ("item",), "Line items are not in this table"),
+        ("csv", ("total",), (), ""),
     ],
 )
 def test_a_table_with_no_values_says_where_they_are(caplog, form, labels, rows, advice):
+    caplog.set_level("INFO", "layoutlm_jax")
     Writer(form, labels, False, Schema(rows=rows)).write([], io.BytesIO())
     assert advice in caplog.text if advice else not caplog.text
 

@@ -54,7 +54,7 @@ def score_tables(
             "%s has no values for %d rows of %s, such as %s. They count as missed.",
             *(predicted, len(missing), gold, missing[0].file),
         )
-    kinds = {name: _kind(truth.column(name), answers.column(name)) for name in truth.labels}
+    kinds = {name: column_kind(truth.column(name), answers.column(name)) for name in truth.labels}
     _warn_of_unreadable(truth, kinds, gold)
     return max(
         (
@@ -76,7 +76,7 @@ def _read_predicted(path: PathLike, encoding: str) -> ValueTable:
         return read_values(path, encoding)
 
 
-def _kind(*columns: Sequence[str]) -> Kind:
+def column_kind(*columns: Sequence[str]) -> Kind:
     """Either table may show it: a column of whole amounts looks like one of identifiers."""
     kinds = [*map(infer_kind, columns)]
     # Day numbers with a time of day look like amounts.

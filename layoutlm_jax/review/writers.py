@@ -56,6 +56,8 @@ class Writer(NamedTuple):
                 stream.flush()
             if cause := self._why_empty():
                 log.warning("The table has no column of values: %s", cause)
+            elif self.form == "csv" and self.schema.rows:
+                log.info("Line items are not in this table: add --format=lines, or write an .xlsx.")
 
     def _why_empty(self) -> str:
         if self.form == "lines" and not self.schema.rows:

@@ -1,11 +1,12 @@
 """Scoring a run's model on a split, or one file's predictions against another's gold."""
 
+import re
 from pathlib import PurePath
 from typing import Any
 
 from layoutlm_jax import files
 from layoutlm_jax.errors import LayoutLMError
-from layoutlm_jax.evaluation import pairing, value_scores
+from layoutlm_jax.evaluation import line_scores, pairing, structure, value_scores
 from layoutlm_jax.evaluation import scores as entity_scores
 from layoutlm_jax.readers import workbook
 from layoutlm_jax.review.static_report import write_comparison
@@ -43,6 +44,9 @@ def score_files(gold: str, predicted: str, encoding: str, html: str | None) -> S
     has_values = suffix == ".csv" or workbook.is_workbook(predicted)
     if (has_values or suffix == ".tsv") and html:
         raise LayoutLMError("--html draws pages, and a table has none. Use extract --format=html.")
+    if has_values and re.search(r"(?:^|[ ._-])lines$", PurePath(gold).stem.lower()):
+        scores = line_scores.score_line_tables(gold, predicted, encoding)
+        return scores, structure.format_scores(scores["structure"])
     if has_values:
         scores = value_scores.score_tables(gold, predicted, encoding)
         return scores, value_scores.format_scores(scores)
