@@ -1,6 +1,8 @@
-"""Which unlabelled documents would teach a model most: those it doubts, one of each layout."""
+"""The unlabelled documents most worth checking: one of each common layout that it doubts."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from layoutlm_jax.extraction.result import Extraction
 from layoutlm_jax.inference.schema import Schema
@@ -11,18 +13,18 @@ _FAILED_CHECK = 0.25
 def most_worth_checking(
     extractions: Sequence[Extraction], schema: Schema, count: int
 ) -> list[Extraction]:
-    """The best first. A document counts for less once one with the same wording is chosen."""
+    """The best first. Checking one is taken to mend the errors of those that are worded like it."""
     readable = [each for each in extractions if each.document and each.document.pages_with_text()]
     wordings = [*map(_wording, readable)]
-    worth = {index: _expected_errors(each, schema) for index, each in enumerate(readable)}
-    chosen: list[Extraction] = []
-    while worth and len(chosen) < count:
-        best = max(worth, key=worth.__getitem__)
-        del worth[best]
+    likeness = (
+        np.array([[len(a & b) / max(len(a | b), 1) for a in wordings] for b in wordings]) ** 2
+    )
+    errors = np.array([_expected_errors(each, schema) for each in readable])
+    left, chosen = list(range(len(readable))), []
+    for _ in range(min(count, len(left))):
+        best = left.pop(int(np.argmax(likeness[left] @ errors)))
         chosen.append(readable[best])
-        for index in worth:
-            shared, both = wordings[index] & wordings[best], wordings[index] | wordings[best]
-            worth[index] *= 1 - (len(shared) / max(len(both), 1)) ** 2
+        errors *= 1 - likeness[best]
     return chosen
 
 
