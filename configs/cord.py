@@ -10,7 +10,6 @@ def get_config() -> ConfigDict:
     with config.unlocked():
         config.data.whole_amounts = True  # 75,000 and 75.000 are amounts, as they are in rupiah.
         config.data.crop = True  # The words fill the page's width, wherever they were photographed.
-        config.data.scrambled_share = 0.1  # Of the words, whose letters training shuffles.
         config.model.spacing = True
         config.model.blank_layout = True
         config.model.used_words_only = True
@@ -21,7 +20,7 @@ def get_config() -> ConfigDict:
     config.data.box_jitter = 0.2
     config.model.init = "sentence-transformers/all-MiniLM-L6-v2"
     config.model.num_layers = 6
-    config.train.epochs = 24
+    config.train.epochs = 12
     config.train.batch_size = 8
     config.train.learning_rate = 3e-4
     config.train.schedule = "linear"

@@ -23,17 +23,6 @@ def moved(page: Page, most: float, generator: np.random.Generator) -> Page:
     return dataclasses.replace(page, boxes=boxes.reshape(-1, 4))
 
 
-def scrambled(page: Page, share: float, generator: np.random.Generator) -> Page:
-    """With the letters of this share of its words shuffled, so that their places must tell."""
-    if not share:
-        return page
-    words = [
-        "".join(generator.permutation([*word])) if word.isalpha() and draw < share else word
-        for word, draw in zip(page.words, generator.random(len(page.words)), strict=True)
-    ]
-    return dataclasses.replace(page, words=words)
-
-
 class Balanced:
     """The page at each place of an endless stream, in which large groups are thinned out."""
 

@@ -12,7 +12,7 @@ import grain
 import jax
 import numpy as np
 
-from layoutlm_jax.data_pipelines.augmentation import Balanced, moved, scrambled
+from layoutlm_jax.data_pipelines.augmentation import Balanced, moved
 from layoutlm_jax.data_pipelines.batching import Batcher, Example
 from layoutlm_jax.data_pipelines.workers import shielded
 from layoutlm_jax.document import Document
@@ -62,7 +62,6 @@ class PageStream:
     group_balance: float = 0.0
     box_jitter: float = 0.0
     extras: Sequence[Extra] = ()
-    scrambled_share: float = 0.0
 
     def feed(self, row_lengths: int = 1, workers: int = 0, last_rows: int = 0) -> Feed:
         """`last_rows` is a smaller size that an update's last micro-batch may have."""
@@ -119,6 +118,5 @@ class PageStream:
         for source, place, seed in drawn[index::hosts]:
             generator = np.random.default_rng(seed)
             page = moved(source[place].pages[0], self.box_jitter, generator)
-            page = scrambled(page, self.scrambled_share, generator)
             examples += self.batcher.examples(page, generator)
         return packed(self.batcher, examples, *sizes), len(drawn)

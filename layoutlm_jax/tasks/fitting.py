@@ -52,8 +52,7 @@ def fit(
     if isinstance(objective, LayoutLMObjective):
         chosen = dataclasses.replace(objective.config, attention_kernel=shape.attention_kernel)
         objective = dataclasses.replace(objective, config=chosen)
-    data = config.data
-    augmentation = data.group_balance, data.box_jitter, extras, data.get("scrambled_share", 0.0)
+    augmentation = config.data.group_balance, config.data.box_jitter, extras
     stream = PageStream(training, batcher, config.train.batch_size, config.seed, 1, *augmentation)
     rows, last_rows = _micro_batch_rows(config, dataclasses.replace(model, config=shape), stream)
     feed = dataclasses.replace(stream, rows_per_device=rows).feed(
