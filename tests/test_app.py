@@ -234,6 +234,27 @@ def test_a_whole_review_from_the_keyboard(desk):
     expect(desk.locator("#approve")).to_contain_text("Approve")
 
 
+def test_a_late_answer_does_not_reopen_a_document_that_was_left(desk):
+    expect(value(desk, "Number")).to_have_value("<b>B-2")
+    assert desk.evaluate("""async () => {
+        const source = document.querySelector("script[type=module]").src;
+        const [edits, page] = await Promise.all(
+            ["edits.js", "state.js"].map((name) => import(new URL(name, source))));
+        const [id, send] = [page.state.open.id, fetch];
+        let shown = false;
+        window.fetch = (address, options) => {
+            if (address.endsWith(`documents/${id}`)) {
+                window.fetch = send;
+                page.show(null);
+                page.on("document", () => (shown ||= page.state.open?.id === id));
+            }
+            return send(address, options);
+        };
+        await edits.refresh();
+        return window.fetch === send && !shown;
+    }""")
+
+
 def test_what_one_types_survives_what_another_saves(desk, service):
     value(desk, "Number").fill("mine")
     address = f"/api/documents/{desk.url.split('#')[1]}/changes"

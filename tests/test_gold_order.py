@@ -90,17 +90,19 @@ def test_a_run_scores_the_files_gold_and_extracts_what_it_scored(blocks, tmp_pat
     config = small.config(tmp_path, **changes)
     with config.unlocked():
         config.data.blocks = config.model.spacing = blocks
+    config.model.linker_steps = 60
     found = train.run_experiment(config, tmp_path / "run")
     assert found["support"] == sum(found["data"]["test"]["labels"].values()) == 2
-    assert found["per_label"]["Q"]["recall"] == blocks
+    assert found["per_label"]["Q"]["recall"] == 1
 
     lines = tmp_path / "run/predictions.jsonl"
     for gold in (lines, tmp_path / "test"):
         again, _ = evaluate.score_files(str(gold), str(lines), "utf-8", None)
         assert again["per_label"] == found["per_label"]
-    (page,) = predictions.read(lines)[0].pages
+    (scored,) = predictions.read(lines)
+    entities = scored.predicted_structure().entities
     fields = layoutlm_jax.load(tmp_path / "run").extract(tmp_path / "test/form.json").fields
-    assert [(x.label, x.text) for x in fields] == [(x.label, page.text(x)) for x in page.predicted]
+    assert [(x.label, x.text) for x in fields] == [(x[0].span.label, scored.text(x)) for x in entities]
 
 
 def xfund(folder, split):

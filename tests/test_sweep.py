@@ -22,6 +22,8 @@ def get_config():
     config.model.update(num_layers=1, hidden_size=16, num_heads=2, dtype="float32")
     config.data.update(window=64, overlap=0, **{data!r})
     config.train.update(max_steps=2, batch_size=2)
+    if "linker" in config.model:
+        config.model.linker = "lines"
     return config
 """
 # Keeps its arguments, as Slurm's own would.

@@ -1,5 +1,6 @@
 """Whole runs in this process."""
 
+import itertools
 import json
 import shutil
 
@@ -159,12 +160,15 @@ def test_pretraining_on_docile_starts_a_tagger_that_learns_overlapping_fields(tm
     assert not report["missing_keys"]
 
     config = small.config(tmp_path, "docile_ner", **shared, model__init=model, train__epochs=150)
+    config.model.linker_steps = 5
     run_experiment(config, tmp_path / "tagger")
     pages = [d.pages[0] for d in predictions.read(tmp_path / "tagger/predictions.jsonl")]
     name = next(span for span in pages[0].gold if span.label == "vendor_name")
     found = {span[:3] for span in pages[0].predicted}
     assert {name[:3], Span("vendor_address", name.start, name.end)[:3]} <= found
     assert json.loads((tmp_path / "tagger/kile.json").read_text())
+    cells = itertools.chain(*json.loads((tmp_path / "tagger/lir.json").read_text()).values())
+    assert len({cell["line_item_id"] for cell in cells}) > 1
     with pytest.raises(ValueError, match="layoutlm-jax"):
         transformers.AutoConfig.from_pretrained(tmp_path / "tagger/model")
 

@@ -34,7 +34,8 @@ def paired(gold: str, predicted: str) -> list[Document]:
                 f'{gold}. A predictions.jsonl holds "gold" too, so it can be both arguments.'
             )
         page = dataclasses.replace(page, predicted=answer.predicted)
-        documents.append(dataclasses.replace(truth, pages=[page]))
+        structure = answers[name].structure
+        documents.append(dataclasses.replace(truth, pages=[page], structure=structure))
     return documents
 
 

@@ -35,7 +35,9 @@ export const refresh = () => inTurn(reload);
 async function reload() {
   if (!state.open) return;
   try {
-    present(await call("GET", `documents/${state.open.id}`));
+    const view = await call("GET", `documents/${state.open.id}`);
+    // The person may have left the document while the answer was on its way.
+    if (state.open?.id === view.id) present(view);
   } catch (error) {
     if (error.status !== 404) throw error;
     ownDrafts().forEach((draft) => saving.drafts.delete(keyOf(draft)));
