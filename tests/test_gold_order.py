@@ -102,7 +102,9 @@ def test_a_run_scores_the_files_gold_and_extracts_what_it_scored(blocks, tmp_pat
     (scored,) = predictions.read(lines)
     entities = scored.predicted_structure().entities
     fields = layoutlm_jax.load(tmp_path / "run").extract(tmp_path / "test/form.json").fields
-    assert [(x.label, x.text) for x in fields] == [(x[0].span.label, scored.text(x)) for x in entities]
+    assert [(x.label, x.text) for x in fields] == [
+        (x[0].span.label, scored.text(x)) for x in entities
+    ]
 
 
 def xfund(folder, split):
