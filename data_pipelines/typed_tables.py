@@ -52,12 +52,6 @@ class Split(NamedTuple):
     lines: ValueTable = ValueTable([], [])
 
 
-def has_lines(data: ConfigDict) -> bool:
-    """Whether line items were typed for the training split."""
-    split = load_split(data, data.train_split)
-    return bool(split and split.lines.rows)
-
-
 def load_split(data: ConfigDict, split: str) -> Split | None:
     folder = absolute(data.dir)
     if not data.dir or not folder.is_dir():

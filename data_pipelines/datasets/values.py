@@ -20,15 +20,13 @@ from layoutlm_jax.data_pipelines.alignment.disambiguation import (
 from layoutlm_jax.data_pipelines.alignment.rows import Entity, RowFinder
 from layoutlm_jax.data_pipelines.alignment.search import Searcher
 from layoutlm_jax.data_pipelines.chunk import Chunk, fingerprint
-from layoutlm_jax.data_pipelines.typed_tables import Example, Split, has_lines, load_split
+from layoutlm_jax.data_pipelines.typed_tables import Example, Split, load_split
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.extraction.value_table import ValueRow, ValueTable
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.parsing.normalization import Conventions
 from layoutlm_jax.readers import prefetch
 from layoutlm_jax.readers.order import upright
-
-__all__ = ["Example", "Split", "chunks", "has_lines", "load_split"]
 
 log = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 import abc
 import collections
+import dataclasses
 import functools
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -68,3 +69,24 @@ class FileExtractor(abc.ABC):
 
         for results in self.extract_documents(documents(), per_page=per_page, language=language):
             yield from [failure] if (failure := failures.popleft()) else results
+
+
+class DocumentExtractor(FileExtractor):
+    """An extractor that gains nothing from batches, and so takes one document at a time."""
+
+    @abc.abstractmethod
+    def _extraction(self, document: Document, schema: Schema) -> Extraction: ...
+
+    def extract_documents(
+        self, documents: Iterable[Document], *, per_page: bool = False, language: str = "eng"
+    ) -> Iterator[list[Extraction]]:
+        schema = self.schema.with_languages(language)
+        for document in documents:
+            if not per_page:
+                yield [self._extraction(document, schema)]
+                continue
+            alone = (dataclasses.replace(document, pages=[page]) for page in document.pages)
+            yield [
+                dataclasses.replace(self._extraction(each, schema), page=each.pages[0].number)
+                for each in alone
+            ]

@@ -3,13 +3,13 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 import numpy as np
 
 from layoutlm_jax.document import Document, Page
-from layoutlm_jax.extraction.file_extractor import FileExtractor
+from layoutlm_jax.extraction.file_extractor import DocumentExtractor
 from layoutlm_jax.extraction.forms.printed_pairs import printed_pairs
 from layoutlm_jax.extraction.forms.segments import Segment, segments_of
 from layoutlm_jax.extraction.forms.widget_pairs import Filled, typed_ticks, widget_pairs
@@ -56,7 +56,7 @@ def read_form(path: str, language: str = "eng") -> Form:
     return Form(**vars(document), widgets=widgets)
 
 
-class FormExtractor(FileExtractor):
+class FormExtractor(DocumentExtractor):
     """Its labels come from each form's own captions, so none are known beforehand."""
 
     labels = ()
@@ -67,22 +67,11 @@ class FormExtractor(FileExtractor):
     def reader(self, language: str = "eng") -> prefetch.Reader:
         return functools.partial(read_form, language=language)
 
-    def extract_documents(
-        self, documents: Iterable[Document], *, per_page: bool = False, language: str = "eng"
-    ) -> Iterator[list[Extraction]]:
-        schema = self.schema.with_languages(language)
-        for document in documents:
-            if not per_page:
-                yield [_extraction(document, schema)]
-                continue
-            alone = (dataclasses.replace(document, pages=[page]) for page in document.pages)
-            yield [
-                dataclasses.replace(_extraction(each, schema), page=each.pages[0].number)
-                for each in alone
-            ]
+    def _extraction(self, document: Document, schema: Schema) -> Extraction:
+        return _linked(document, schema)
 
 
-def _extraction(document: Document, schema: Schema) -> Extraction:
+def _linked(document: Document, schema: Schema) -> Extraction:
     conventions = schema.conventions(document)
     widgets = document.widgets if isinstance(document, Form) else {}
     fillable = sum(bool(x.name and x.text) for each in widgets.values() for x in each) > 1

@@ -9,7 +9,7 @@ import numpy as np
 from layoutlm_jax.document import Document, Page, Span
 from layoutlm_jax.extraction.calibration import calibrated
 from layoutlm_jax.extraction.checks import value_checks
-from layoutlm_jax.extraction.file_extractor import FileExtractor
+from layoutlm_jax.extraction.file_extractor import DocumentExtractor
 from layoutlm_jax.extraction.result import Check, Extraction, Field, Part, Row
 from layoutlm_jax.extraction.tables import find_rows
 from layoutlm_jax.extraction.zero_shot.candidates import Candidate, Candidates
@@ -25,7 +25,7 @@ from layoutlm_jax.parsing.normalization import Conventions, Kind, read_amount
 _FIRST_READING = 0.88
 
 
-class RankingExtractor(FileExtractor):
+class RankingExtractor(DocumentExtractor):
     def __init__(self, ranker: Ranker) -> None:
         self.ranker, self.schema = ranker, ranker.schema
         self.labels = (*(query.label for query in ranker.queries), *self.schema.rows)
@@ -33,20 +33,6 @@ class RankingExtractor(FileExtractor):
     def tag(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents with each page's entities in `predicted`."""
         return (self._extraction(each, self.schema).document or each for each in documents)
-
-    def extract_documents(
-        self, documents: Iterable[Document], *, per_page: bool = False, language: str = "eng"
-    ) -> Iterator[list[Extraction]]:
-        schema = self.schema.with_languages(language)
-        for document in documents:
-            if not per_page:
-                yield [self._extraction(document, schema)]
-                continue
-            alone = (dataclasses.replace(document, pages=[page]) for page in document.pages)
-            yield [
-                dataclasses.replace(self._extraction(each, schema), page=each.pages[0].number)
-                for each in alone
-            ]
 
     def _extraction(self, document: Document, schema: Schema) -> Extraction:
         candidates = Candidates(document, schema, self.ranker.names)
