@@ -72,8 +72,19 @@ def read_examples(
             yield example, Document(example.id, pages, example.group, result.warnings)
 
 
-def search(document: Document, row: ValueRow, conventions: Conventions) -> list[ValueMatches]:
-    return _matches(Searcher(document, conventions.languages), row, conventions)
+def with_typed_gold(
+    document: Document, row: ValueRow, conventions: Conventions, lines: Sequence[ValueRow] = ()
+) -> Document:
+    """As gold, one place that states each value: the predicted one, if it does."""
+    predicted = {(*x[:3], n) for n, page in enumerate(document.pages) for x in page.predicted}
+    gold = []
+    for value in _matches(Searcher(document, conventions.languages), row, conventions):
+        places = [*map(value.runs, value.places)]
+        hits = [runs for runs in places if (*runs[0].span[:3], runs[0].page) in predicted]
+        gold += (hits or places)[:1]
+    rows = search_rows(document, lines)
+    pages = _with_gold(document.pages, [*gold, *itertools.chain(*rows)], rows)
+    return dataclasses.replace(document, pages=pages)
 
 
 def search_rows(document: Document, lines: Sequence[ValueRow]) -> list[list[Entity]]:
@@ -126,7 +137,7 @@ def _labelled(
         entities = [*captions.entities(document, values), *itertools.chain(*rows)]
         # With none of its values on it, this is the wrong file or a row not yet filled in.
         if entities:
-            pages = with_gold(pipeline.model_input(document).pages, entities, rows)
+            pages = _with_gold(pipeline.model_input(document).pages, entities, rows)
             kept = (x for x in _pages_with_new_values(document.pages, pages) if x not in untyped)
             yield dataclasses.replace(document, pages=[pages[index] for index in kept])
 
@@ -136,7 +147,7 @@ def _outside(value: ValueMatches, used: set[tuple[int, int]]) -> ValueMatches:
     return value._replace(places=[x for x in value.places if not words_of(value.runs(x)) & used])
 
 
-def with_gold(
+def _with_gold(
     pages: Sequence[Page], entities: Sequence[Entity], rows: Sequence[Sequence[Entity]]
 ) -> list[Page]:
     """No entity or row that was found goes on over a page break."""

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from layoutlm_jax.data_pipelines.alignment.row_rules import rules_that_hold
@@ -20,6 +20,7 @@ from layoutlm_jax.parsing.normalization import Kind, infer_kind, kind_of
 from layoutlm_jax.readers.table import column_name
 
 _SPANS_A_LABEL = 10_000  # Enough to tell its kind.
+_MISSES_SHOWN = 30
 
 
 class Miss(NamedTuple):
@@ -28,6 +29,18 @@ class Miss(NamedTuple):
     field: str
     value: str
     cause: str
+
+
+def misses_csv(found: Sequence[Miss]) -> str:
+    content = io.StringIO()
+    rows = ([as_text(str(cell)) for cell in miss] for miss in found)
+    csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
+    return content.getvalue()
+
+
+def listing(found: Sequence[Miss]) -> list[str]:
+    heading = f"Not found ({len(found):,}; `train` writes them all to not_found.csv):"
+    return [heading, *misses_csv(found[:_MISSES_SHOWN]).splitlines()] if found else []
 
 
 class AlignmentReport:
@@ -109,12 +122,6 @@ class AlignmentReport:
                     cells = f"{lost} of {typed} cells"
                     misses.append(Miss(row.line, row.file, label, cells, cause))
         return sorted(misses, key=lambda miss: miss.line)
-
-    def misses_csv(self) -> str:
-        content = io.StringIO()
-        rows = ([as_text(str(cell)) for cell in miss] for miss in self.misses())
-        csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
-        return content.getvalue()
 
     def summary(self, schema: Schema) -> str:
         split, missed = self._split, collections.Counter(miss.field for miss in self.misses())

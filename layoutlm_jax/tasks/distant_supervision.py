@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -27,14 +26,13 @@ from layoutlm_jax.inference.tagger import Scored
 from layoutlm_jax.parsing import locales
 from layoutlm_jax.parsing.normalization import Conventions, conventions_of
 from layoutlm_jax.tasks import starting_model
-from layoutlm_jax.tasks.alignment_report import AlignmentReport
+from layoutlm_jax.tasks.alignment_report import AlignmentReport, listing, misses_csv
 from layoutlm_jax.tasks.linker_fitting import with_linker
 from layoutlm_jax.tasks.tagger_fitting import fit_tagger
 from layoutlm_jax.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
-_MISSES_SHOWN = 30
 _CALIBRATION_DOCUMENTS = 1000  # They are held in memory together.
 
 
@@ -51,7 +49,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     not_found = run.path / "not_found.csv"
     log.info("%s\nWhat was not found is in %s.", alignment.summary(schema), not_found)
     if run.is_writer:
-        files.write_file(not_found, alignment.misses_csv())
+        files.write_file(not_found, misses_csv(alignment.misses()))
     training = splits.load(config.data, config.data.train_split)
     rows = {name: _rows(config.data, name) for name in (splits.VALIDATION, config.data.eval_split)}
     scored = splits.scored_split(config.data, {name: rows[name] for name in rows if rows[name]})
@@ -110,10 +108,7 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 
 def describe(config: ConfigDict) -> str:
     alignment, schema = _alignment(config)
-    header, *misses = alignment.misses_csv().splitlines()
-    listing = [f"Not found ({len(misses):,}; `train` writes them all to not_found.csv):", header]
-    shown = [*listing, *misses[:_MISSES_SHOWN]] if misses else []
-    return "\n".join([alignment.summary(schema), *shown])
+    return "\n".join([alignment.summary(schema), *listing(alignment.misses())])
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:
@@ -238,14 +233,5 @@ class _Tally:
 
 
 def _with_gold(answer: Answered) -> Document:
-    """As gold, one place that states each value: the predicted one, if it does."""
-    document = answer.document
-    predicted = {(*x[:3], n) for n, page in enumerate(document.pages) for x in page.predicted}
-    gold = []
-    for value in dataset.search(document, answer.example.row, answer.conventions):
-        places = [*map(value.runs, value.places)]
-        hits = [runs for runs in places if (*runs[0].span[:3], runs[0].page) in predicted]
-        gold += (hits or places)[:1]
-    rows = dataset.search_rows(document, answer.example.lines)
-    pages = dataset.with_gold(document.pages, [*gold, *itertools.chain(*rows)], rows)
-    return dataclasses.replace(document, pages=pages)
+    example, conventions, document = answer
+    return dataset.with_typed_gold(document, example.row, conventions, example.lines)

@@ -27,6 +27,7 @@ from layoutlm_jax.extraction.zero_shot.ranker import Ranker
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Conventions
 from layoutlm_jax.tasks import few_shot_report as report
+from layoutlm_jax.tasks.alignment_report import listing, misses_csv
 from layoutlm_jax.tasks.few_shot_report import Answered
 from layoutlm_jax.training.run_folder import RunFolder
 
@@ -53,7 +54,7 @@ def train(config: ConfigDict, run: RunFolder) -> dict[str, Any]:
     not_found, misses = run.path / "not_found.csv", report.misses(split, used, lessons)
     summary = report.summary(split, used, lessons, misses)
     log.info("%s\nWhat was not found is in %s.", summary, not_found)
-    files.write_file(not_found, report.misses_csv(misses))
+    files.write_file(not_found, misses_csv(misses))
     fitted = _fitted(used, lessons)
     saved.save(fitted.ranker, run.model)
 
@@ -82,7 +83,7 @@ def evaluate(config: ConfigDict, run: RunFolder, split: str) -> dict[str, Any]:
 def describe(config: ConfigDict) -> str:
     split, used, lessons = _lessons(config)
     misses = report.misses(split, used, lessons)
-    return "\n".join([report.summary(split, used, lessons, misses), *report.listing(misses)])
+    return "\n".join([report.summary(split, used, lessons, misses), *listing(misses)])
 
 
 def _lessons(config: ConfigDict) -> tuple[Split, list[typed_tables.Example], Lessons]:

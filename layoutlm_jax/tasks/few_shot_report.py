@@ -1,9 +1,6 @@
 """What a ranker's run reports: values that were not found, scores, and how far to trust them."""
 
 import collections
-import csv
-import dataclasses
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,14 +12,13 @@ from layoutlm_jax.document import Document
 from layoutlm_jax.evaluation import coverage, structure, value_scores
 from layoutlm_jax.evaluation.metrics import Counts
 from layoutlm_jax.extraction.result import Extraction
-from layoutlm_jax.extraction.value_table import ValueRow, as_text
+from layoutlm_jax.extraction.value_table import ValueRow
 from layoutlm_jax.extraction.zero_shot.lessons import Lessons
 from layoutlm_jax.inference.schema import Schema
 from layoutlm_jax.parsing.normalization import Conventions, comparable
 from layoutlm_jax.tasks.alignment_report import Miss
 
 SURE = 0.9
-_MISSES_SHOWN = 30
 
 
 class Answered(NamedTuple):
@@ -46,18 +42,6 @@ def misses(split: Split, used: Sequence[Example], lessons: Lessons) -> list[Miss
             if texts and label not in lesson.right
         ]
     return sorted(found, key=lambda miss: miss.line)
-
-
-def misses_csv(found: Sequence[Miss]) -> str:
-    content = io.StringIO()
-    rows = ([as_text(str(cell)) for cell in miss] for miss in found)
-    csv.writer(content, lineterminator="\n").writerows([Miss._fields, *rows])
-    return content.getvalue()
-
-
-def listing(found: Sequence[Miss]) -> list[str]:
-    heading = f"Not found ({len(found):,}; `train` writes them all to not_found.csv):"
-    return [heading, *misses_csv(found[:_MISSES_SHOWN]).splitlines()] if found else []
 
 
 def summary(split: Split, used: Sequence[Example], lessons: Lessons, found: Sequence[Miss]) -> str:
@@ -166,16 +150,9 @@ def _format_trust(known: Mapping[str, Any]) -> str:
 
 
 def with_gold(answer: Answered) -> Document:
-    """As gold, one place that states each value: the predicted one, if it does."""
     document = answer.extraction.document
     assert document is not None
-    predicted = {(*x[:3], n) for n, page in enumerate(document.pages) for x in page.predicted}
-    gold = []
-    for value in dataset.search(document, answer.row, answer.conventions):
-        places = [*map(value.runs, value.places)]
-        places.sort(key=lambda runs: (*runs[0].span[:3], runs[0].page) not in predicted)
-        gold += places[:1]
-    return dataclasses.replace(document, pages=dataset.with_gold(document.pages, gold, []))
+    return dataset.with_typed_gold(document, answer.row, answer.conventions)
 
 
 def _cells(answer: Answered, schema: Schema) -> Iterator[tuple[value_scores.Cell, float]]:

@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 
 from layoutlm_jax.data_pipelines import pair_feed
 from layoutlm_jax.data_pipelines.records import Pages
-from layoutlm_jax.document import Document
+from layoutlm_jax.document import Structure
 from layoutlm_jax.errors import LayoutLMError
 from layoutlm_jax.inference.pipeline import PipelineConfig
 from layoutlm_jax.linking import network
@@ -41,7 +41,7 @@ def with_linker(
     pages = [pipeline.ordered(document) for document in training.sample(_PAGES)]
     structures = [page.gold_structure() for page in pages]
     entities = [runs for gold in structures for runs in gold.entities]
-    in_rows = _row_labels(pages)
+    in_rows = _row_labels(structures)
     rows = tuple(label for label in labels if label in (*in_rows, *pipeline.schema.rows))
     links, split = any(x.links for x in structures), sum(len(runs) > 1 for runs in entities)
     learns = kind == "learned" and (in_rows or links or split > _LEAST_SPLIT_SHARE * len(entities))
@@ -60,10 +60,10 @@ def with_linker(
     return dataclasses.replace(pipeline, schema=schema, linker=linker)
 
 
-def _row_labels(pages: Sequence[Document]) -> set[str]:
+def _row_labels(structures: Sequence[Structure]) -> set[str]:
     """Those of which at least half the entities are in rows."""
     balance: collections.Counter[str] = collections.Counter()
-    for gold in (page.gold_structure() for page in pages):
+    for gold in structures:
         inside = {index for row in gold.rows for index in row}
         for index, runs in enumerate(gold.entities):
             balance[runs[0].span.label] += 1 if index in inside else -1
